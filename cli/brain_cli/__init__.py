@@ -1,0 +1,1 @@
+"""The `brain` command. Its flags are public; its Python names are internal."""

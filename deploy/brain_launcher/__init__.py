@@ -1,0 +1,1 @@
+"""What `brain up` runs: downloads, embedded servers and supervision. Internal."""

@@ -1,0 +1,1 @@
+"""Fixtures, servers and mocks for the tests and benchmarks."""

@@ -1,0 +1,1 @@
+"""HTTP, the page and the order of turns. Internal: use the routes."""

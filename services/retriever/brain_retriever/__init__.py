@@ -1,0 +1,1 @@
+"""Indexing, search and the gate. Internal: use the routes or the subjects."""

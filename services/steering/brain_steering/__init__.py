@@ -1,0 +1,1 @@
+"""Tuning notes and steers. Internal: use the routes or the subjects."""

@@ -1,0 +1,1 @@
+"""What two or more parts of Brain need. Internal, but for the JSON that `contracts` describes."""

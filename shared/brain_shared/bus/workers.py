@@ -1,0 +1,170 @@
+"""Takes messages off a work queue: a free slot first, then a pull."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Generic
+
+import nats.errors
+from nats.aio.msg import Msg
+from nats.js import JetStreamContext, api
+from pydantic import ValidationError
+
+from brain_shared.bus.connection import Bus, bus_errors
+from brain_shared.contracts.base import MessageT, Queue
+from brain_shared.contracts.status import PARKED, Parked
+from brain_shared.errors import BrainError, Overloaded, StorageFull, Unavailable
+from brain_shared.logs import logging_turn
+from brain_shared.tasks import Tasks, in_background
+
+log = logging.getLogger(__name__)
+
+CONSUMER = "workers"
+ACK_WAIT_SECONDS = 8
+MAX_DELIVERIES = 5
+_HEARTBEAT_SECONDS = 2
+_PULL_SECONDS = 2
+# An outage is not the message's fault, so it is waited out for a while within each delivery.
+_OUTAGE_SECONDS = 12
+
+
+@asynccontextmanager
+async def working(
+    bus: Bus,
+    queue: Queue[MessageT],
+    work: Callable[[MessageT, int], Awaitable[None]],
+    *,
+    slots: int,
+    give_up: Callable[[MessageT, BrainError], Awaitable[None]],
+) -> AsyncGenerator[None]:
+    """Calls `work(message, delivery)`, which must be idempotent, for each message.
+
+    A message that fails `MAX_DELIVERIES` times goes to `give_up` and is parked. On leaving the
+    block, work in hand may finish within the drain time; the rest goes to another replica.
+    """
+    worker = _Worker(bus, queue, work, give_up, asyncio.Semaphore(slots))
+    await worker.declare()
+    with bus_errors():
+        subscription = await bus.jetstream.pull_subscribe_bind(CONSUMER, queue.stream)
+    try:
+        async with in_background(worker.pull(subscription)):
+            yield
+    finally:
+        with suppress(nats.errors.Error):
+            await subscription.unsubscribe()
+        await worker.in_hand.close(bus.settings.drain_seconds)
+
+
+@dataclass
+class _Worker(Generic[MessageT]):
+    bus: Bus
+    queue: Queue[MessageT]
+    work: Callable[[MessageT, int], Awaitable[None]]
+    give_up: Callable[[MessageT, BrainError], Awaitable[None]]
+    slots: asyncio.Semaphore
+    in_hand: Tasks = field(default_factory=Tasks)
+
+    async def declare(self) -> None:
+        await self.bus.declare(self.queue)
+        config = api.ConsumerConfig(
+            durable_name=CONSUMER,
+            ack_policy=api.AckPolicy.EXPLICIT,
+            ack_wait=ACK_WAIT_SECONDS,
+            max_deliver=-1,
+            max_ack_pending=10_000,
+        )
+        with bus_errors():
+            await self.bus.jetstream.add_consumer(self.queue.stream, config)  # pyright: ignore[reportUnknownMemberType]
+
+    async def pull(self, subscription: JetStreamContext.PullSubscription) -> None:
+        reconnects = self.bus.client.stats["reconnects"]
+        while True:
+            await self.slots.acquire()
+            try:
+                if reconnects != (latest := self.bus.client.stats["reconnects"]):
+                    # The server may have come back without its storage.
+                    self.bus.forget(self.queue)
+                    await self.declare()
+                    reconnects = latest
+                self.bus.require_connection()
+                (delivery,) = await subscription.fetch(1, timeout=_PULL_SECONDS)
+            except TimeoutError:
+                self.slots.release()
+            except (nats.errors.Error, BrainError):
+                self.slots.release()
+                await asyncio.sleep(0.25)
+            else:
+                task = self.in_hand.spawn(self._process(delivery))
+                task.add_done_callback(lambda _: self.slots.release())
+
+    async def _process(self, delivery: Msg) -> None:
+        try:
+            message = self.queue.message.model_validate_json(delivery.data)
+        except ValidationError:
+            await self._park(delivery, f"It is not a valid {self.queue.message.__name__}.")
+            return
+        with logging_turn(getattr(message, "turn_id", None)):
+            heartbeat = asyncio.create_task(_keep_claim(delivery))
+            try:
+                await self._settle(delivery, message)
+            except asyncio.CancelledError:
+                with suppress(nats.errors.Error):
+                    await delivery.nak()
+                raise
+            except (BrainError, nats.errors.Error) as error:
+                log.warning("a message on %s will come again: %s", self.queue.subject, error)
+            finally:
+                heartbeat.cancel()
+
+    async def _settle(self, delivery: Msg, message: MessageT) -> None:
+        count = delivery.metadata.num_delivered
+        if count > MAX_DELIVERIES:
+            text = f"Brain was interrupted {MAX_DELIVERIES} times while working on this. Try again."
+            failure = BrainError("gave_up", text)
+        elif (failure := await self._attempt(message, count)) is None:
+            await delivery.ack()
+            return
+        if count < MAX_DELIVERIES:
+            await delivery.nak(delay=0.1 * count)
+            return
+        try:
+            await self.give_up(message, failure)
+        except Exception:
+            log.exception("could not report the failure of a message on %s", self.queue.subject)
+        await self._park(delivery, failure.message)
+
+    async def _attempt(self, message: MessageT, count: int) -> BrainError | None:
+        deadline = time.monotonic() + _OUTAGE_SECONDS
+        while True:
+            try:
+                await self.work(message, count)
+            except BrainError as error:
+                outage = isinstance(error, Unavailable | Overloaded | StorageFull)
+                if not outage or time.monotonic() > deadline:
+                    log.warning("%s failed: %s", self.queue.subject, error)
+                    return error
+                await asyncio.sleep(0.5)
+            except Exception:
+                log.exception("%s failed", self.queue.subject)
+                return BrainError("internal_error", "Brain hit a fault. Its log has the details.")
+            else:
+                return None
+
+    async def _park(self, delivery: Msg, reason: str) -> None:
+        log.error("parked a message from %s: %s", self.queue.subject, reason)
+        body = delivery.data[:16_384].decode(errors="replace")
+        parked = Parked(subject=self.queue.subject, reason=reason, at=datetime.now(UTC), body=body)
+        with suppress(Overloaded):  # Having no room to park must not bring the message back.
+            await self.bus.enqueue(PARKED, parked)
+        await delivery.ack()
+
+
+async def _keep_claim(delivery: Msg) -> None:
+    while True:
+        await asyncio.sleep(_HEARTBEAT_SECONDS)
+        with suppress(nats.errors.Error):
+            await delivery.in_progress()

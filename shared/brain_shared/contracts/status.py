@@ -1,0 +1,56 @@
+"""How the services are doing."""
+
+from datetime import datetime
+from typing import Literal
+
+from brain_shared.contracts.base import Bucket, Empty, Endpoint, Payload, Queue
+
+ModelState = Literal["ready", "loading", "none", "unreachable"]
+
+
+class ModelStatus(Payload):
+    state: ModelState
+    name: str | None = None
+    notice: str | None = None
+    """A sentence for the user: download progress, quote mode, a weak model, or what is wrong."""
+
+
+class LocalModel(ModelStatus):
+    """The embedded model, as `brain up` announces it."""
+
+    base_url: str | None = None
+
+
+class IndexStatus(Payload):
+    documents: int
+    chunks: int
+    pending: int
+    """Files waiting to be indexed or embedded again."""
+    embedder: str
+    notice: str | None = None
+    """A sentence for the user, such as the progress of a change of embedder."""
+
+
+class Parked(Payload):
+    subject: str
+    reason: str
+    at: datetime
+    body: str
+    """The start of the message."""
+
+
+INDEX_STATUS = Endpoint("retriever", "status", Empty, IndexStatus, "The state of the index.")
+MODEL_STATUS = Endpoint("composer", "status", Empty, ModelStatus, "The state of the chat model.")
+STEERING_STATUS = Endpoint("steering", "status", Empty, Empty, "Answers if its database does.")
+GATEWAY_STATUS = Endpoint("gateway", "status", Empty, Empty, "Answers if its database does.")
+LOCAL_MODEL = Bucket(
+    "brain_local_model", LocalModel, "The embedded model, under the key `current`."
+)
+LOCAL_MODEL_KEY = "current"
+PARKED = Queue(
+    "brain.parked",
+    Parked,
+    "Messages that no worker could finish, kept for an operator.",
+    max_age_seconds=7 * 24 * 3600,
+    max_messages=1000,
+)

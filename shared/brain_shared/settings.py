@@ -1,0 +1,95 @@
+"""Settings that every part reads. Each service adds its own in a subclass."""
+
+from pathlib import Path
+from typing import Annotated, Literal, TypeVar
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from brain_shared.errors import Invalid
+from brain_shared.folders import default_cache_dir
+
+
+def _require_scheme(url: str, *schemes: str) -> None:
+    if urlsplit(url).scheme not in schemes:
+        raise ValueError(f"must start with {' or '.join(f'{scheme}://' for scheme in schemes)}")
+
+
+def _http_url(url: str) -> str:
+    _require_scheme(url, "http", "https")
+    return url.rstrip("/")
+
+
+HttpUrlText = Annotated[str, AfterValidator(_http_url)]
+
+
+class BaseBrainSettings(BaseSettings):
+    """Reads `BOR_*` from the environment, then from `.env`."""
+
+    model_config = SettingsConfigDict(
+        env_prefix="BOR_",
+        env_file=".env",
+        env_ignore_empty=True,
+        extra="ignore",
+        use_attribute_docstrings=True,
+    )
+
+
+class CommonSettings(BaseBrainSettings):
+    database_url: SecretStr | None = None
+    """Your own Postgres 17 with pgvector. Unset: `brain up` runs one."""
+    nats_url: SecretStr | None = None
+    """Your own NATS with JetStream; commas separate a cluster's nodes. Unset: `brain up` runs one."""
+    nats_credentials: Path | None = None
+    """A NATS `.creds` file. A user and password, or a token, go in the URL instead."""
+    nats_tls_ca: Path | None = None
+    """The authority that signed the NATS server's certificate."""
+    nats_tls_cert: Path | None = None
+    """A client certificate for NATS."""
+    nats_tls_key: Path | None = None
+    """The key of that certificate."""
+    nats_replicas: int = Field(1, ge=1, le=5)
+    """Copies of each stream in a NATS cluster."""
+    cache_dir: Path = Field(default_factory=default_cache_dir)
+    """Downloaded programs and models, shared by every data folder."""
+    drain_seconds: float = Field(20, ge=0)
+    """How long work in hand may go on after SIGTERM, before another replica gets it."""
+    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+    """The least that is logged."""
+
+    @field_validator("database_url")
+    @classmethod
+    def _postgres_url(cls, url: SecretStr | None) -> SecretStr | None:
+        if url:
+            _require_scheme(url.get_secret_value(), "postgresql", "postgres", "postgresql+asyncpg")
+        return url
+
+    @field_validator("nats_url")
+    @classmethod
+    def _nats_urls(cls, urls: SecretStr | None) -> SecretStr | None:
+        for url in urls.get_secret_value().split(",") if urls else []:
+            _require_scheme(url.strip(), "nats", "tls")
+        return urls
+
+
+SettingsT = TypeVar("SettingsT", bound=BaseBrainSettings)
+
+
+def load_settings(kind: type[SettingsT]) -> SettingsT:
+    """Names each bad setting, but never its value, which may be a secret."""
+    try:
+        return kind()
+    except ValidationError as error:
+        problems = [
+            "".join(f"BOR_{str(name).upper()}: " for name in problem["loc"][:1])
+            + problem["msg"].removeprefix("Value error, ")
+            for problem in error.errors()
+        ]
+        raise Invalid("bad_setting", "; ".join(problems) + ".") from None
+
+
+def required(value: SecretStr | None, name: str) -> str:
+    if value is None:
+        raise Invalid("bad_setting", f"{name} is not set. Set it, or let `brain up` run a server.")
+    return value.get_secret_value()
