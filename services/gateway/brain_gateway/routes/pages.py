@@ -1,0 +1,62 @@
+"""The pages and their static files."""
+
+from fastapi import APIRouter, Request, Response
+
+from brain_frontend.assets import Asset, page, static_file
+from brain_shared.errors import NotFound
+
+router = APIRouter(include_in_schema=False)
+
+# Trusted Types with no policy: the page builds its DOM from text nodes, and cannot parse HTML.
+CONTENT_SECURITY_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'; trusted-types 'none'"
+)
+READ = ["GET", "HEAD"]
+
+
+@router.api_route("/", methods=READ)
+@router.api_route("/c/{conversation_id}", methods=READ)
+async def chat_page(request: Request) -> Response:
+    return _respond(request, page("chat"))
+
+
+@router.api_route("/sources", methods=READ)
+async def sources_page(request: Request) -> Response:
+    return _respond(request, page("sources"))
+
+
+@router.api_route("/gaps", methods=READ)
+async def gaps_page(request: Request) -> Response:
+    return _respond(request, page("gaps"))
+
+
+@router.api_route("/login", methods=READ)
+async def login_page(request: Request) -> Response:
+    return _respond(request, page("login"))
+
+
+@router.api_route("/static/{name:path}", methods=READ)
+async def static(request: Request, name: str) -> Response:
+    asset = static_file(name)
+    if asset is None:
+        raise NotFound("not_found", "There is no such static file.")
+    return _respond(request, asset)
+
+
+def _respond(request: Request, asset: Asset) -> Response:
+    headers = {
+        "Cache-Control": "no-cache",
+        "Content-Security-Policy": CONTENT_SECURITY_POLICY,
+        "ETag": asset.etag,
+        "Referrer-Policy": "same-origin",
+        "Vary": "Accept-Encoding",
+        "X-Content-Type-Options": "nosniff",
+    }
+    if asset.etag in request.headers.get("if-none-match", ""):
+        return Response(status_code=304, headers=headers)
+    if "gzip" not in request.headers.get("accept-encoding", ""):
+        return Response(asset.body, headers=headers, media_type=asset.media_type)
+    headers["Content-Encoding"] = "gzip"
+    return Response(asset.gzipped, headers=headers, media_type=asset.media_type)
