@@ -1,0 +1,124 @@
+"""Real Postgres and NATS: the embedded ones, or containers when BOR_TEST_CONTAINERS=1."""
+
+import os
+import secrets
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from brain_launcher.fetching import fetch
+from brain_launcher.nats_server import NatsServer
+from brain_launcher.ports import free_port
+from brain_launcher.postgres import Postgres
+from brain_launcher.processes import Process
+from brain_launcher.programs import NATS, POSTGRES
+from brain_shared.settings import CommonSettings
+
+
+def cache_dir():
+    return CommonSettings().cache_dir
+
+
+@contextmanager
+def reachable_folder():
+    """Unlike pytest's `tmp_path`, one that Postgres can enter when the tests run as root."""
+    with tempfile.TemporaryDirectory(prefix="brain-test-") as name:
+        Path(name).chmod(0o755)
+        yield Path(name)
+
+
+class EmbeddedServer:
+    """`stop` or `kill`, then `start`, brings it back with the same port and data."""
+
+    def __init__(self, server):
+        self.url = server.url
+        self.port = server.port
+        self._process = Process(server.program())
+
+    def start(self):
+        if not self._process.running:
+            self._process.start()
+            self._process.wait_until_ready()
+
+    def stop(self):
+        self._process.stop()
+
+    def kill(self):
+        self._process.kill()
+
+
+class ContainerServer:
+    def __init__(self, container, url, port):
+        self.url = url
+        self.port = port
+        self._container = container.get_wrapped_container()
+
+    def start(self):
+        self._container.start()
+
+    def stop(self):
+        self._container.stop()
+
+    def kill(self):
+        self._container.kill()
+
+
+def _use_containers():
+    return os.environ.get("BOR_TEST_CONTAINERS") == "1"
+
+
+@contextmanager
+def _started(server):
+    embedded = EmbeddedServer(server)
+    try:
+        embedded.start()
+        yield embedded
+    finally:
+        embedded.kill()
+
+
+@contextmanager
+def postgres_server():
+    """`.url` is a superuser's."""
+    if _use_containers():
+        from testcontainers.community.postgres import PostgresContainer
+
+        port = free_port()
+        container = PostgresContainer("pgvector/pgvector:pg17", dbname="postgres", driver=None)
+        with container.with_bind_ports(5432, port):
+            yield ContainerServer(container, container.get_connection_url(), port)
+        return
+    with reachable_folder() as folder:
+        postgres = Postgres(
+            fetch(POSTGRES, cache_dir()),
+            folder / "postgres",
+            folder / "postgres.log",
+            secrets.token_hex(16),
+            settings={"fsync": "off"},
+        )
+        postgres.initialize()
+        with _started(postgres) as server:
+            yield server
+
+
+@contextmanager
+def nats_server(extra_config=""):
+    """JetStream is on, with empty storage. With `extra_config` it is always the embedded one."""
+    if _use_containers() and not extra_config:
+        from testcontainers.community.nats import NatsContainer
+
+        port = free_port()
+        container = NatsContainer("nats:2.10-alpine").with_command("--jetstream")
+        with container.with_bind_ports(4222, port):
+            yield ContainerServer(container, container.nats_uri(), port)
+        return
+    with reachable_folder() as folder:
+        nats = NatsServer(
+            fetch(NATS, cache_dir()),
+            folder / "nats",
+            folder / "nats.log",
+            secrets.token_hex(16),
+            extra_config=extra_config,
+        )
+        with _started(nats) as server:
+            yield server
