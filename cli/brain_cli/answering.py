@@ -1,0 +1,114 @@
+"""Shows a turn in a terminal, in a pipe or as JSON."""
+
+import sys
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+
+import typer
+
+from brain_cli.terminal import one_line, printable, remark, say, say_json
+from brain_shared.contracts.api import ResetEvent, SourcesEvent, StreamEvent, TokenEvent, TurnEvent
+from brain_shared.contracts.base import Problem
+from brain_shared.contracts.steering import ActiveSteers
+from brain_shared.contracts.turns import Answer
+from brain_shared.errors import BrainError
+from brain_shared.wording import DEFLECTION_LABEL, cautions, file_of, place_of
+
+_ERASE_LINE = "\r\x1b[K"
+
+
+async def show_turn(events: AsyncGenerator[StreamEvent], as_json: bool) -> None:
+    live = _LiveText() if sys.stdout.isatty() and not as_json else None
+    turn: TurnEvent | None = None
+    end: Answer | Problem | None = None
+    try:
+        async with aclosing(events):
+            async for event in events:
+                if isinstance(event, TurnEvent):
+                    turn = event
+                elif isinstance(event, Answer | Problem):
+                    end = event
+                if live:
+                    live.show(event)
+    finally:
+        if live:
+            live.end_line()
+    assert turn and end, "a turn's events start with `turn` and end with `done` or `error`"  # noqa: PT018
+    if as_json:
+        say_json(end, turn_id=turn.turn_id, conversation_id=turn.conversation_id)
+    if isinstance(end, Problem):
+        raise BrainError(end.code, end.message)
+    if as_json:
+        return
+    if not live:
+        _show_heading(end.steer, end.deflected)
+        say(end.answer.rstrip())
+    _show_footer(end)
+    remark(f"\nFollow up with: brain ask --conversation {turn.conversation_id} TEXT")
+
+
+class _LiveText:
+    """Writes tokens as they come, with a waiting line until the first."""
+
+    def __init__(self) -> None:
+        self._sources = SourcesEvent(sources=[])
+        self._waiting = False
+        self._started = False
+        self._mid_line = False
+
+    def show(self, event: StreamEvent) -> None:
+        match event:
+            case TurnEvent():
+                self._wait("Waiting for an earlier answer…" if event.queued else "Searching…")
+            case SourcesEvent():
+                self._sources = event
+                if not self._started:
+                    self._wait("Thinking…")
+            case TokenEvent():
+                self._write(event.text)
+            case ResetEvent():
+                self.end_line()
+                self._started = False
+                remark("(That was interrupted. Here is the answer again.)")
+            case _:
+                pass
+
+    def end_line(self) -> None:
+        if self._waiting or self._mid_line:
+            typer.echo(_ERASE_LINE if self._waiting else "\n", nl=False)
+        self._waiting = self._mid_line = False
+
+    def _wait(self, text: str) -> None:
+        self.end_line()
+        typer.secho(text, dim=True, nl=False)
+        self._waiting = True
+
+    def _write(self, text: str) -> None:
+        if not self._started:
+            self.end_line()
+            _show_heading(self._sources.steer, self._sources.deflected)
+            self._started = True
+        typer.echo(printable(text), nl=False)
+        self._mid_line = not text.endswith("\n")
+
+
+def _show_heading(steers: ActiveSteers, deflected: bool) -> None:
+    for steer in (steers.conversation, steers.once):
+        if steer and not steer.silent:
+            whose = " (set by Brain)" if steer.author == "brain" else ""
+            remark(f"~ steering{whose}: {one_line(steer.text)} ~")
+    if deflected:
+        say(f"{DEFLECTION_LABEL}.", bold=True, colour="yellow")
+
+
+def _show_footer(answer: Answer) -> None:
+    if answer.sources:
+        say("\nSources:", bold=True)
+    for source in answer.sources:
+        say(f"  [{source.n}] {place_of(source)} ({one_line(file_of(source))})")
+    if answer.suggestions:
+        say("\nMaybe try:", bold=True)
+    for suggestion in answer.suggestions:
+        say(f"  {one_line(suggestion)}")
+    for caution in cautions(answer):
+        say(f"\n{one_line(caution)}", colour="yellow")

@@ -1,0 +1,57 @@
+"""The `brain` command."""
+
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from brain_cli.terminal import printable
+from brain_shared.errors import BrainError
+
+COMMAND_MODULES = "up sync ask search tune steer mcp status operate eval serve"
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"brain {version('brain-notes')}")
+        raise typer.Exit
+
+
+def create_app() -> typer.Typer:
+    # Typer's own tracebacks can show local variables, and so secrets.
+    app = typer.Typer(
+        name="brain",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+
+    @app.callback()
+    def brain(  # pyright: ignore[reportUnusedFunction]
+        version: Annotated[
+            bool,
+            typer.Option(
+                "--version", callback=_show_version, is_eager=True, help="Print the version."
+            ),
+        ] = False,
+    ) -> None:
+        """Chat with your own notes. Start with `brain up DIR`."""
+
+    for name in COMMAND_MODULES.split():
+        if find_spec(f"brain_cli.commands.{name}"):
+            import_module(f"brain_cli.commands.{name}").register(app)
+    return app
+
+
+def main() -> None:
+    try:
+        create_app()(prog_name="brain")
+    except BrainError as error:
+        typer.echo(printable(error.message), err=True)
+        sys.exit(1)

@@ -1,0 +1,120 @@
+"""Translates between OpenAI's chat format and a turn.
+
+Chat apps show nothing but a message's text, so the deflection label and the sources are written
+into it, and taken out again when the message comes back as history.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import Field
+
+from brain_shared.contracts.api import ChatRequest
+from brain_shared.contracts.base import Payload, StorableText
+from brain_shared.contracts.retrieval import HistoryMessage
+from brain_shared.contracts.steering import Steer
+from brain_shared.contracts.turns import Answer
+from brain_shared.errors import Invalid, NotFound
+from brain_shared.validation import checked
+from brain_shared.wording import DEFLECTION_LABEL, cautions, file_of, place_of
+
+MODEL = "brain"
+MAX_SYSTEM_CHARS = 8000
+LABEL = f"**{DEFLECTION_LABEL}.**\n\n"
+_FOOTER_START = "\n\n---\n\n**Sources**\n"
+_MARKUP = re.compile(r"[\\`*\[\]<$]|(?<![^\W_])_|_(?![^\W_])")
+
+
+class ContentPart(Payload):
+    type: StorableText
+    text: StorableText = ""
+
+
+class ChatMessage(Payload):
+    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
+    content: StorableText | list[ContentPart] | None = None
+
+    @property
+    def text(self) -> str:
+        if isinstance(self.content, list):
+            return "\n".join(part.text for part in self.content if part.type == "text")
+        return self.content or ""
+
+
+class CompletionRequest(Payload):
+    """Sampling options and tools are accepted and ignored."""
+
+    model: StorableText = MODEL
+    messages: list[ChatMessage] = Field(min_length=1)
+    stream: bool | None = False
+    n: Literal[1] | None = 1
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    steer: Steer | None
+    history: list[HistoryMessage]
+
+
+def question_in(request: CompletionRequest) -> Question:
+    if request.model != MODEL:
+        raise NotFound("model_not_found", f"The only model here is `{MODEL}`.")
+    dialogue = [message for message in request.messages if message.role in ("user", "assistant")]
+    if not dialogue or dialogue[-1].role != "user":
+        raise Invalid("invalid_request", "messages: the last one must be the user's question.")
+    *earlier, last = dialogue
+    if isinstance(last.content, list) and any(part.type != "text" for part in last.content):
+        raise Invalid("invalid_request", "messages: Brain reads text only, no images or files.")
+    text = checked(ChatRequest, message=last.text).message
+    return Question(text, _steer_in(request.messages), _history_in(earlier))
+
+
+def _steer_in(messages: list[ChatMessage]) -> Steer | None:
+    texts = (message.text for message in messages if message.role in ("system", "developer"))
+    text = "\n\n".join(texts).strip()
+    if len(text) > MAX_SYSTEM_CHARS:
+        raise Invalid(
+            "invalid_request",
+            f"messages: system messages may have {MAX_SYSTEM_CHARS:,} characters in all, "
+            f"and these have {len(text):,}.",
+        )
+    return Steer(text=text) if text else None
+
+
+def _history_in(messages: list[ChatMessage]) -> list[HistoryMessage]:
+    """Pairs of a question and its answer. As in any conversation, deflected ones are left out."""
+    history: list[HistoryMessage] = []
+    asked: list[str] = []
+    for message in messages:
+        if not (text := message.text.strip()):
+            continue
+        if message.role == "user":
+            asked.append(text)
+            continue
+        if asked and not text.startswith(LABEL.strip()):
+            history += [
+                HistoryMessage(role="user", content="\n\n".join(asked)),
+                HistoryMessage(role="assistant", content=text.partition(_FOOTER_START)[0]),
+            ]
+        asked = []
+    return history
+
+
+def footer(answer: Answer) -> str:
+    """Markdown to follow the answer's text."""
+    text = ""
+    if answer.sources:
+        text += _FOOTER_START + "".join(
+            f"\n- [{source.n}] {_plain(place_of(source))} ({_plain(file_of(source))})"
+            for source in answer.sources
+        )
+    if answer.suggestions:
+        text += "\n\nMaybe try:\n" + "".join(f"\n- {_plain(one)}" for one in answer.suggestions)
+    return text + "".join(f"\n\n{_plain(caution)}" for caution in cautions(answer))
+
+
+def _plain(text: str) -> str:
+    """Keeps a note's title or path from acting as Markdown or HTML in the chat app."""
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))

@@ -1,0 +1,74 @@
+"""The access token, the sessions signed with it, and the limit on guessing either."""
+
+import hmac
+import math
+import secrets
+import time
+from collections import deque
+from collections.abc import Callable
+
+from brain_shared.errors import Overloaded, Unauthorized
+
+MAX_GUESSES = 10
+GUESS_WINDOW_SECONDS = 60
+SESSION_SECONDS = 30 * 24 * 3600
+_MAX_ADDRESSES = 10_000
+_MAX_KNOWN_SESSIONS = 100
+
+
+class TooManyGuesses(Overloaded):
+    def __init__(self, seconds: int) -> None:
+        super().__init__("too_many_guesses", f"Too many wrong tokens. Try again in {seconds} s.")
+        self.seconds = seconds
+
+
+class Credentials:
+    """A session is signed, not stored: any gateway accepts it, and a new token ends it."""
+
+    def __init__(self, token: str, clock: Callable[[], float] = time.time) -> None:
+        self._token = token.strip().encode()
+        self._clock = clock
+        self._wrong_at: dict[str, deque[float]] = {}
+        self._known_sessions = deque[str](maxlen=_MAX_KNOWN_SESSIONS)
+
+    def check_token(self, token: bytes, address: str) -> None:
+        if not self._guess(token.strip(), self._token, address):
+            raise Unauthorized("wrong_token", "That is not Brain's access token. Check BOR_TOKEN.")
+
+    def new_session(self) -> str:
+        claim = f"{int(self._clock()) + SESSION_SECONDS}.{secrets.token_hex(16)}"
+        session = f"{claim}.{self._sign(claim)}"
+        self._known_sessions.append(session)
+        return session
+
+    def check_session(self, session: str, address: str) -> None:
+        claim, _, signature = session.rpartition(".")
+        # Signing a cookie is a way to try a token, so it counts as a guess. One that was seen
+        # before is none, which keeps a stranger behind the same address from ending a session.
+        if session not in self._known_sessions:
+            if not self._guess(signature.encode(), self._sign(claim).encode(), address):
+                raise _session_over()
+            self._known_sessions.append(session)
+        if int(claim.partition(".")[0]) < self._clock():
+            raise _session_over()
+
+    def _sign(self, claim: str) -> str:
+        return hmac.new(self._token, f"session:{claim}".encode(), "sha256").hexdigest()
+
+    def _guess(self, given: bytes, right: bytes, address: str) -> bool:
+        """Past the limit nothing is compared, or the answer would still tell right from wrong."""
+        now = self._clock()
+        wrong_at = self._wrong_at.get(address) or deque[float](maxlen=MAX_GUESSES)
+        if len(wrong_at) == MAX_GUESSES and (wait := wrong_at[0] + GUESS_WINDOW_SECONDS - now) > 0:
+            raise TooManyGuesses(math.ceil(wait))
+        if hmac.compare_digest(given, right):
+            return True
+        wrong_at.append(now)
+        self._wrong_at[address] = wrong_at
+        if len(self._wrong_at) > _MAX_ADDRESSES:
+            del self._wrong_at[next(iter(self._wrong_at))]
+        return False
+
+
+def _session_over() -> Unauthorized:
+    return Unauthorized("session_over", "Your session is over. Log in again.")

@@ -1,0 +1,44 @@
+"""Runs the MCP tools inside the gateway, as a client of its own routes."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, asynccontextmanager
+
+import httpx2
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.types import ASGIApp
+
+from brain_gateway.context import Gateway
+from brain_shared.client import GatewayClient
+from brain_shared.contracts.api import ChatRequest, StreamEvent
+from brain_shared.contracts.steering import Steer
+from brain_shared.mcp_tools import create_server
+
+
+class _InProcessClient(GatewayClient):
+    def __init__(self, app: ASGIApp, gateway: Gateway) -> None:
+        token = gateway.settings.token
+        transport = httpx2.ASGITransport(app, raise_app_exceptions=False, client=("mcp", 0))
+        super().__init__(
+            "http://localhost", token.get_secret_value() if token else None, transport=transport
+        )
+        self._gateway = gateway
+
+    async def turn_events(self, request: ChatRequest) -> AsyncGenerator[StreamEvent]:
+        """The ASGI transport holds a response back until it is whole, so turns go around it."""
+        steer = request.steer and Steer(**dict(request.steer))
+        turn = await self._gateway.turns.ask(request.message, request.conversation_id, steer)
+        async with aclosing(self._gateway.streams.follow(turn)) as events:
+            async for event in events:
+                yield event
+
+
+@asynccontextmanager
+async def serving_mcp(app: ASGIApp, gateway: Gateway) -> AsyncGenerator[ASGIApp]:
+    """Keeps no sessions, so any gateway can serve any request."""
+    async with _InProcessClient(app, gateway) as client:
+        server = create_server(client)
+        # AccessGuard has checked Host and Origin already, by Brain's own rules.
+        unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+        server.streamable_http_app(stateless_http=True, transport_security=unchecked)
+        async with server.session_manager.run():
+            yield server.session_manager.handle_request

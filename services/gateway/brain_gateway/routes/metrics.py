@@ -1,0 +1,21 @@
+"""Prometheus."""
+
+from fastapi import APIRouter
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+
+from brain_gateway.context import GatewayDep
+from brain_gateway.status import system_status
+from brain_shared.errors import Unavailable
+
+router = APIRouter(tags=["operations"])
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+async def read_metrics(gateway: GatewayDep) -> PlainTextResponse:
+    """Answers while the bus is down too, which is when an operator looks."""
+    try:
+        status = await system_status(gateway.bus)
+    except Unavailable:
+        status = None
+    return PlainTextResponse(gateway.metrics.render(status), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -1,0 +1,159 @@
+"""Brain as the OpenAI model `brain`."""
+
+import asyncio
+import json
+import time
+from collections.abc import AsyncGenerator, Callable, Coroutine
+from contextlib import aclosing, suppress
+from typing import Any
+
+import anyio
+from fastapi import APIRouter, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.routing import APIRoute
+from sse_starlette import EventSourceResponse
+
+from brain_gateway.completions import LABEL, MODEL, CompletionRequest, footer, question_in
+from brain_gateway.context import Gateway, GatewayDep
+from brain_gateway.refusals import openai_error, refusal
+from brain_shared.contracts.api import ResetEvent, SourcesEvent, StreamEvent, TokenEvent, TurnEvent
+from brain_shared.contracts.base import Problem
+from brain_shared.contracts.turns import Answer
+from brain_shared.errors import BrainError, NotFound, Unavailable, error_for_status
+from brain_shared.validation import invalid_request
+
+_MODEL_CARD = {"id": MODEL, "object": "model", "created": 0, "owned_by": "brain"}
+_FAILURE_STATUS = {"prompt_too_long": 422, "cancelled": 409}
+
+
+class _OpenAIRoute(APIRoute):
+    """Gives errors the shape that OpenAI clients read."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handle_errors(request: Request) -> Response:
+            try:
+                return await handle(request)
+            except RequestValidationError as error:
+                return refusal(invalid_request(error.errors()), request.scope["path"])
+            except BrainError as error:
+                return refusal(error, request.scope["path"])
+
+        return handle_errors
+
+
+router = APIRouter(prefix="/v1", tags=["openai"], route_class=_OpenAIRoute)
+
+
+@router.get("/models")
+async def list_models() -> dict[str, Any]:
+    return {"object": "list", "data": [_MODEL_CARD]}
+
+
+@router.get("/models/{model}")
+async def read_model(model: str) -> dict[str, Any]:
+    if model != MODEL:
+        raise NotFound("model_not_found", f"The only model here is `{MODEL}`.")
+    return _MODEL_CARD
+
+
+@router.post("/chat/completions", responses={200: {"content": {"text/event-stream": {}}}})
+async def complete_chat(body: CompletionRequest, request: Request, gateway: GatewayDep) -> Response:
+    """The last message is the question, and system messages steer this turn."""
+    question = question_in(body)
+    turn = await gateway.turns.ask(question.text, steer=question.steer, history=question.history)
+    completion = _Completion(gateway, turn)
+    if body.stream:
+        return EventSourceResponse(completion.chunks(), sep="\n", send_timeout=30)
+    whole = asyncio.create_task(completion.whole())
+    client_left = asyncio.create_task(request.receive())
+    try:
+        await asyncio.wait([whole, client_left], return_when=asyncio.FIRST_COMPLETED)
+        return whole.result() if whole.done() else Response(status_code=499)
+    finally:
+        whole.cancel()
+        client_left.cancel()
+
+
+class _Completion:
+    def __init__(self, gateway: Gateway, turn: TurnEvent) -> None:
+        self._gateway = gateway
+        self._turn = turn
+        self._head = {"id": f"chatcmpl-{turn.turn_id}", "created": int(time.time()), "model": MODEL}
+
+    async def whole(self) -> Response:
+        *_, end = [e async for e in self._events() if isinstance(e, Answer | Problem)]
+        if isinstance(end, Problem):
+            response = refusal(_failure(end), "/v1/")
+            # The openai package would otherwise ask twice more.
+            response.headers["X-Should-Retry"] = "false"
+            return response
+        content = (LABEL if end.deflected else "") + end.answer + footer(end)
+        message = {"role": "assistant", "content": content}
+        return JSONResponse(self._body("chat.completion", {"message": message}, end))
+
+    async def chunks(self) -> AsyncGenerator[str]:
+        yield self._chunk({"role": "assistant", "content": ""})
+        try:
+            async with aclosing(self._content()) as content:
+                async for piece in content:
+                    if isinstance(piece, Answer):
+                        yield self._chunk({}, piece)
+                    elif piece:
+                        yield self._chunk({"content": piece})
+        except BrainError as error:
+            yield json.dumps(openai_error(error))
+        else:
+            yield "[DONE]"
+
+    async def _content(self) -> AsyncGenerator[str | Answer]:
+        label = ""
+        started = False
+        async with aclosing(self._events()) as events:
+            async for event in events:
+                match event:
+                    case SourcesEvent():
+                        label = LABEL if event.deflected else ""
+                    case TokenEvent() if event.text:
+                        yield event.text if started else label + event.text
+                        started = True
+                    case ResetEvent() if started:
+                        message = "The answer had to start again after part was sent. Ask again."
+                        raise Unavailable("answer_restarted", message)
+                    case Problem():
+                        raise _failure(event)
+                    case Answer():
+                        yield footer(event)
+                        yield event
+                    case _:
+                        pass
+
+    async def _events(self) -> AsyncGenerator[StreamEvent]:
+        """An OpenAI client cannot rejoin, so a turn that it leaves is cancelled."""
+        ended = False
+        try:
+            async with aclosing(self._gateway.streams.follow(self._turn)) as events:
+                async for event in events:
+                    ended = isinstance(event, Answer | Problem)
+                    yield event
+        finally:
+            if not ended:
+                with anyio.move_on_after(5, shield=True), suppress(BrainError):
+                    await self._gateway.turns.cancel(self._turn.turn_id)
+
+    def _chunk(self, delta: dict[str, str], end: Answer | None = None) -> str:
+        return json.dumps(self._body("chat.completion.chunk", {"delta": delta}, end))
+
+    def _body(self, kind: str, choice: dict[str, Any], end: Answer | None) -> dict[str, Any]:
+        finish_reason = end and ("length" if end.cut_short else "stop")
+        choices = [{"index": 0, **choice, "finish_reason": finish_reason}]
+        body: dict[str, Any] = {**self._head, "object": kind, "choices": choices}
+        if end:
+            body["brain"] = {"turn_id": str(self._turn.turn_id), **end.model_dump(mode="json")}
+        return body
+
+
+def _failure(problem: Problem) -> BrainError:
+    return error_for_status(_FAILURE_STATUS.get(problem.code, 502), problem.code, problem.message)
