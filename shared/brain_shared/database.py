@@ -10,6 +10,7 @@ from sqlalchemy import event, exc, text
 from sqlalchemy.engine.interfaces import ExceptionContext
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 
+from brain_shared.contracts.base import Empty
 from brain_shared.errors import BrainError, Conflict, StorageFull, Unavailable
 from brain_shared.settings import CommonSettings, required
 
@@ -131,6 +132,11 @@ class Database:
         with _clear_errors():
             async with self._autocommit.connect() as connection:
                 yield connection
+
+    async def ping(self, request: Empty) -> Empty:
+        async with self.autocommit() as connection:
+            await connection.execute(text("SELECT 1"))
+        return request
 
 
 @asynccontextmanager

@@ -52,9 +52,7 @@ class StorageFull(BrainError):
 
 def error_for_status(status: int, code: str, message: str) -> BrainError:
     """Rebuilds an error on the far side of the bus or of HTTP."""
-    kinds = {
-        kind.status: kind for kind in BrainError.__subclasses__() if kind.__module__ == __name__
-    }
-    error = kinds.get(status, BrainError)(code, message)
+    kinds = (kind for kind in BrainError.__subclasses__() if kind.status == status)
+    error = next(kinds, BrainError)(code, message)
     error.status = status
     return error

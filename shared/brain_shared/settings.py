@@ -40,7 +40,7 @@ class CommonSettings(BaseBrainSettings):
     database_url: SecretStr | None = None
     """Your own Postgres 17 with pgvector. Unset: `brain up` runs one."""
     nats_url: SecretStr | None = None
-    """Your own NATS with JetStream; commas separate a cluster's nodes. Unset: `brain up` runs one."""
+    """Your own NATS with JetStream; commas separate nodes. Unset: `brain up` runs one."""
     nats_credentials: Path | None = None
     """A NATS `.creds` file. A user and password, or a token, go in the URL instead."""
     nats_tls_ca: Path | None = None

@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator, Coroutine
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager
 from typing import Any
+
+from brain_shared.errors import BrainError
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +41,9 @@ class Tasks:
                 task.cancel()
             await asyncio.wait(self._running, timeout=1)
 
+    async def aclose(self) -> None:
+        await self.close(grace=1)
+
 
 @asynccontextmanager
 async def in_background(work: Coroutine[Any, Any, object]) -> AsyncGenerator[None]:
@@ -49,3 +54,15 @@ async def in_background(work: Coroutine[Any, Any, object]) -> AsyncGenerator[Non
         yield
     finally:
         await tasks.close()
+
+
+async def every(seconds: float, chore: Callable[[], Awaitable[object]]) -> None:
+    """Does a chore again and again, whatever became of the last try."""
+    while True:
+        await asyncio.sleep(seconds)
+        try:
+            await chore()
+        except BrainError as error:
+            log.debug("a chore is put off: %s", error)
+        except Exception:
+            log.exception("a chore failed")

@@ -1,0 +1,34 @@
+"""What a route gets to work with."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from brain_gateway.conversations import Conversations
+from brain_gateway.gaps import Gaps
+from brain_gateway.metrics import Metrics
+from brain_gateway.settings import GatewaySettings
+from brain_gateway.streams import Streams
+from brain_gateway.turns import Turns
+from brain_shared.bus import Bus
+from brain_shared.database import Database
+
+
+@dataclass(frozen=True)
+class Gateway:
+    settings: GatewaySettings
+    bus: Bus
+    database: Database
+    metrics: Metrics
+    turns: Turns
+    streams: Streams
+    conversations: Conversations
+    gaps: Gaps
+
+
+async def _gateway(request: Request) -> Gateway:
+    return request.app.state.gateway
+
+
+GatewayDep = Annotated[Gateway, Depends(_gateway)]

@@ -1,0 +1,4 @@
+from brain_gateway.store import metadata
+from brain_shared.migrating import run_environment
+
+run_environment(metadata)

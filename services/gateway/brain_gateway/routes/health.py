@@ -1,0 +1,23 @@
+from fastapi import APIRouter, Response
+
+from brain_gateway import status
+from brain_gateway.context import GatewayDep
+from brain_shared.contracts.api import Health, SystemStatus
+
+router = APIRouter(prefix="/api", tags=["health"])
+
+
+@router.get("/health", responses={503: {"model": Health}})
+async def health(gateway: GatewayDep, response: Response) -> Health:
+    """200 once every service answers. The model's state never causes a 503."""
+    report = await status.health(gateway.bus, gateway.database)
+    if report.missing:
+        response.status_code = 503
+        response.headers["Retry-After"] = "2"
+    return report
+
+
+@router.get("/status")
+async def system_status(gateway: GatewayDep) -> SystemStatus:
+    """Replicas, queue depths, the model and the index."""
+    return await status.system_status(gateway.bus)

@@ -1,0 +1,47 @@
+from uuid import UUID
+
+from fastapi import APIRouter, Response
+
+from brain_gateway.context import GatewayDep
+from brain_gateway.records import read_turn
+from brain_gateway.sse import SSE_DOCS, event_stream
+from brain_shared.contracts.api import ChatRequest, TurnEvent, TurnRecord
+from brain_shared.contracts.steering import Steer
+
+router = APIRouter(prefix="/api", tags=["turns"])
+
+
+@router.post("/chat", response_class=Response, responses=SSE_DOCS)
+async def chat(request: ChatRequest, gateway: GatewayDep) -> Response:
+    """Asks a question and streams its turn. Closing the stream does not stop the turn."""
+    steer = request.steer and Steer(**dict(request.steer))
+    turn = await gateway.turns.ask(request.message, request.conversation_id, steer)
+    return event_stream(gateway.streams.follow(turn))
+
+
+@router.get("/turns/{turn_id}")
+async def get_turn(turn_id: UUID, gateway: GatewayDep) -> TurnRecord:
+    """The turn's record, and why it was answered so."""
+    return await read_turn(gateway.database, turn_id)
+
+
+@router.get("/turns/{turn_id}/events", response_class=Response, responses=SSE_DOCS)
+async def rejoin_turn(turn_id: UUID, gateway: GatewayDep) -> Response:
+    """Streams the turn from its start."""
+    record = await read_turn(gateway.database, turn_id)
+    turn = TurnEvent(
+        turn_id=turn_id, conversation_id=record.conversation_id, queued=record.status == "queued"
+    )
+    return event_stream(gateway.streams.follow(turn, rejoining=True))
+
+
+@router.post("/turns/{turn_id}/cancel")
+async def cancel_turn(turn_id: UUID, gateway: GatewayDep) -> TurnRecord:
+    """Stops the turn, and keeps its text so far."""
+    return await gateway.turns.cancel(turn_id)
+
+
+@router.post("/turns/{turn_id}/retry", response_class=Response, responses=SSE_DOCS)
+async def retry_turn(turn_id: UUID, gateway: GatewayDep) -> Response:
+    """Asks the same question as a new turn, with today's notes and tuning."""
+    return event_stream(gateway.streams.follow(await gateway.turns.retry(turn_id)))

@@ -1,0 +1,58 @@
+"""Wires the gateway together."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, asynccontextmanager
+
+from brain_gateway.app import create_app
+from brain_gateway.context import Gateway
+from brain_gateway.conversations import Conversations
+from brain_gateway.gaps import Gaps
+from brain_gateway.ledger import Ledger
+from brain_gateway.metrics import Metrics
+from brain_gateway.server import serving_http
+from brain_gateway.settings import GatewaySettings
+from brain_gateway.streams import Streams
+from brain_gateway.sweeper import SWEEP_SECONDS, Sweeper
+from brain_gateway.turns import Turns
+from brain_shared.bus import handle, open_bus, serving, working
+from brain_shared.contracts.status import GATEWAY_STATUS
+from brain_shared.contracts.turns import FINISHED, REQUESTED, TurnFinished
+from brain_shared.database import open_database
+from brain_shared.errors import BrainError
+from brain_shared.tasks import Tasks, every, in_background
+
+
+@asynccontextmanager
+async def running(settings: GatewaySettings) -> AsyncGenerator[str]:
+    """Yields the gateway's URL."""
+    async with (
+        open_database(settings, "gateway") as database,
+        open_bus(settings, "gateway") as bus,
+        aclosing(Tasks()) as background,
+    ):
+        metrics = Metrics()
+        turns = Turns(bus, Ledger(database, settings.max_open_turns), metrics, background)
+        conversations = Conversations(database, turns)
+        gateway = Gateway(
+            settings=settings,
+            bus=bus,
+            database=database,
+            metrics=metrics,
+            turns=turns,
+            streams=Streams(bus, database),
+            conversations=conversations,
+            gaps=Gaps(bus, database),
+        )
+        sweeper = Sweeper(turns, conversations, settings.turn_timeout_seconds)
+
+        async def give_up(finished: TurnFinished, error: BrainError) -> None:
+            await turns.fail(finished.turn_id, error)
+
+        await bus.declare(REQUESTED)
+        async with (
+            working(bus, FINISHED, turns.record, slots=8, give_up=give_up),
+            in_background(every(SWEEP_SECONDS, sweeper.sweep)),
+            serving(bus, "gateway", handle(GATEWAY_STATUS, database.ping)),
+            serving_http(create_app(gateway), settings) as url,
+        ):
+            yield url

@@ -1,0 +1,40 @@
+from ipaddress import ip_address
+from typing import Annotated, Self
+
+from pydantic import Field, SecretStr, field_validator, model_validator
+from pydantic_settings import NoDecode
+
+from brain_shared.settings import CommonSettings
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+class GatewaySettings(CommonSettings):
+    host: str = "127.0.0.1"
+    """The address that the gateway listens on."""
+    port: int = Field(8000, ge=0, le=65535)
+    """Its port."""
+    token: SecretStr | None = None
+    """The access token. Beyond loopback it is required, and `brain up` generates one."""
+    allowed_hosts: Annotated[list[str], NoDecode] = []
+    """Host names that a proxy may use, separated by commas."""
+    max_open_turns: int = Field(1000, ge=1, le=10_000)
+    """Unfinished turns, over all gateways, at which a new question gets 429."""
+    turn_timeout_seconds: float = Field(900, gt=0)
+    """How long a turn may run before it is failed."""
+
+    @field_validator("allowed_hosts", mode="before")
+    @classmethod
+    def _split_hosts(cls, hosts: object) -> object:
+        return hosts.replace(",", " ").split() if isinstance(hosts, str) else hosts
+
+    @model_validator(mode="after")
+    def _token_beyond_loopback(self) -> Self:
+        if self.token is None and not is_loopback(self.host):
+            raise ValueError(f"BOR_TOKEN must be set to listen on {self.host}, beyond loopback")
+        return self

@@ -1,0 +1,117 @@
+"""Asks the bus who is there and how much is waiting."""
+
+import asyncio
+import json
+from collections import Counter
+from contextlib import suppress
+from typing import Any, get_args
+
+import nats.errors
+from nats.aio.msg import Msg
+
+from brain_shared.bus import Bus
+from brain_shared.bus.connection import bus_errors
+from brain_shared.contracts.api import Health, QueueDepth, SystemStatus
+from brain_shared.contracts.base import Empty, Endpoint, ReplyT, ServiceName
+from brain_shared.contracts.status import INDEX_STATUS, MODEL_STATUS, PARKED, STEERING_STATUS
+from brain_shared.database import Database
+from brain_shared.errors import BrainError
+
+_ANSWER_SECONDS = 3
+_ROLL_CALL_SECONDS = 0.3
+
+
+async def _ask(bus: Bus, endpoint: Endpoint[Empty, ReplyT]) -> ReplyT | None:
+    with suppress(BrainError):
+        return await bus.request(endpoint, Empty(), _ANSWER_SECONDS)
+
+
+async def _ping(database: Database) -> Empty | None:
+    with suppress(BrainError, TimeoutError):
+        async with asyncio.timeout(_ANSWER_SECONDS):
+            return await database.ping(Empty())
+
+
+async def health(bus: Bus, database: Database) -> Health:
+    index, model, steering, postgres = await asyncio.gather(
+        _ask(bus, INDEX_STATUS),
+        _ask(bus, MODEL_STATUS),
+        _ask(bus, STEERING_STATUS),
+        _ping(database),
+    )
+    parts = {
+        "nats": bus.client.is_connected,
+        "database": postgres,
+        "retriever": index,
+        "composer": model,
+        "steering": steering,
+    }
+    missing = [name for name, answer in parts.items() if not answer]
+    return Health(
+        status="unavailable" if missing else "ok",
+        missing=missing,
+        model=model.state if model else "unreachable",
+        model_name=model.name if model else None,
+        model_notice=model.notice if model else None,
+        pending=index.pending if index else 0,
+        index_notice=index.notice if index else None,
+        code="unhealthy" if missing else None,
+        message=f"Not answering: {', '.join(missing)}. Run `brain doctor`." if missing else None,
+    )
+
+
+async def missing_services(bus: Bus, *services: ServiceName) -> list[str]:
+    """Those with no replica at all. One that is merely slow is not missing."""
+    if not bus.client.is_connected:
+        return ["nats"]
+    missing: list[str] = []
+    for service in services:
+        try:
+            await bus.client.request(f"$SRV.PING.brain-{service}", timeout=1)
+        except nats.errors.NoRespondersError:
+            missing.append(service)
+        except (nats.errors.Error, TimeoutError):
+            continue
+    return missing
+
+
+async def _replicas(bus: Bus) -> dict[ServiceName, int]:
+    names = Counter[str]()
+
+    async def count(reply: Msg) -> None:
+        if reply.data:
+            names[json.loads(reply.data)["name"]] += 1
+
+    inbox = bus.client.new_inbox()
+    async with bus.subscribed(inbox, count):
+        await bus.client.publish("$SRV.PING", reply=inbox)
+        await asyncio.sleep(_ROLL_CALL_SECONDS)
+    return {service: names[f"brain-{service}"] for service in get_args(ServiceName)}
+
+
+async def _queue_depths(bus: Bus) -> list[QueueDepth]:
+    depths: list[QueueDepth] = []
+    streams: list[Any] = await bus.jetstream.streams_info()
+    for stream in streams:
+        if stream.config.name.startswith("BRAIN_"):
+            consumers = await bus.jetstream.consumers_info(stream.config.name)
+            in_progress = sum(consumer.num_ack_pending or 0 for consumer in consumers)
+            waiting = max(stream.state.messages - in_progress, 0)
+            subject = stream.config.subjects[0]
+            depths.append(QueueDepth(subject=subject, waiting=waiting, in_progress=in_progress))
+    return depths
+
+
+async def system_status(bus: Bus) -> SystemStatus:
+    bus.require_connection()
+    with bus_errors():
+        replicas, queues, model, index = await asyncio.gather(
+            _replicas(bus), _queue_depths(bus), _ask(bus, MODEL_STATUS), _ask(bus, INDEX_STATUS)
+        )
+    return SystemStatus(
+        replicas=replicas,
+        queues=[queue for queue in queues if queue.subject != PARKED.subject],
+        parked=sum(queue.waiting for queue in queues if queue.subject == PARKED.subject),
+        model=model,
+        index=index,
+    )

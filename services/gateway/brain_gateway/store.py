@@ -1,0 +1,82 @@
+"""The gateway's tables."""
+
+from sqlalchemy import (
+    Boolean,
+    Column,
+    DateTime,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+    Uuid,
+    false,
+    func,
+    text,
+    true,
+)
+from sqlalchemy.dialects.postgresql import JSONB
+
+metadata = MetaData()
+
+_TIME = DateTime(timezone=True)
+_JSON = JSONB(none_as_null=True)
+# Written out, not bound, so that a prepared plan can use the partial index.
+IS_OPEN = text("status IN ('queued', 'running')")
+
+conversations = Table(
+    "conversations",
+    metadata,
+    Column("id", Uuid, primary_key=True),
+    Column("title", Text, nullable=False, server_default=""),
+    Column("listed", Boolean, nullable=False, server_default=true()),
+    # The messages that an OpenAI client sent before its question.
+    Column("given_history", _JSON),
+    Column("turn_count", Integer, nullable=False, server_default="0"),
+    Column("created_at", _TIME, nullable=False, server_default=func.now()),
+    Column("updated_at", _TIME, nullable=False, server_default=func.now()),
+)
+
+# Deleted conversations whose steers the steering service has yet to drop.
+deleted_conversations = Table(
+    "deleted_conversations", metadata, Column("id", Uuid, primary_key=True)
+)
+
+query_log = Table(
+    "query_log",
+    metadata,
+    Column("id", Uuid, primary_key=True),
+    Column(
+        "conversation_id", Uuid, ForeignKey(conversations.c.id, ondelete="CASCADE"), nullable=False
+    ),
+    # `position` is the order of running. A retry takes its original's `slot` in the history.
+    Column("position", Integer, nullable=False),
+    Column("slot", Integer, nullable=False),
+    Column("retry_of", Uuid),
+    Column("question", Text, nullable=False),
+    Column("sent_steer", _JSON),
+    Column("status", Text, nullable=False),
+    Column("answer", Text, nullable=False, server_default=""),
+    Column("deflected", Boolean, nullable=False, server_default=false()),
+    Column("top_score", Double),
+    # The rest of the `done` event.
+    Column("details", _JSON, nullable=False, server_default="{}"),
+    Column("error", _JSON),
+    Column("why", _JSON),
+    Column("timings", _JSON, nullable=False, server_default="{}"),
+    # It failed, and steering has yet to take its `once` steer back.
+    Column("owes_steer", Boolean, nullable=False, server_default=false()),
+    # For a deflection that counts as a gap: open, covered or dismissed.
+    Column("gap", Text),
+    Column("created_at", _TIME, nullable=False, server_default=func.clock_timestamp()),
+    Column("started_at", _TIME),
+    Column("dispatched_at", _TIME),
+    Column("finished_at", _TIME),
+    UniqueConstraint("conversation_id", "position"),
+    Index("ix_query_log_open", "conversation_id", postgresql_where=IS_OPEN),
+    Index("ix_query_log_owes_steer", "conversation_id", postgresql_where=text("owes_steer")),
+    Index("ix_query_log_gaps", "created_at", postgresql_where=text("gap IS NOT NULL")),
+)

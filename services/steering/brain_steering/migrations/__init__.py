@@ -1,0 +1,1 @@
+"""The steering service's Alembic history."""

@@ -1,0 +1,46 @@
+"""Wires the steering service together."""
+
+from collections.abc import AsyncGenerator
+from contextlib import asynccontextmanager
+
+from brain_shared.bus import handle, open_bus, serving
+from brain_shared.contracts import steering
+from brain_shared.contracts.status import STEERING_STATUS
+from brain_shared.contracts.steering import SteeringLookup, TurnSteering
+from brain_shared.database import open_database
+from brain_shared.tasks import every, in_background
+from brain_steering.notes import Notes
+from brain_steering.settings import SteeringSettings
+from brain_steering.steers import Steers
+
+
+@asynccontextmanager
+async def running(settings: SteeringSettings) -> AsyncGenerator[None]:
+    async with (
+        open_database(settings, "steering", pool_size=3) as database,
+        open_bus(settings, "steering") as bus,
+    ):
+        notes, steers = Notes(database, settings.steering_max_chars), Steers(database)
+
+        async def look_up(lookup: SteeringLookup) -> TurnSteering:
+            claimed = await steers.claim(lookup)
+            return TurnSteering(tuning=await notes.tuning(), steers=claimed)
+
+        handlers = [
+            handle(steering.LOOKUP, look_up),
+            handle(steering.LIST_NOTES, notes.list),
+            handle(steering.ADD_NOTE, notes.add),
+            handle(steering.EDIT_NOTE, notes.edit),
+            handle(steering.DELETE_NOTE, notes.delete),
+            handle(steering.GET_STEERS, steers.get),
+            handle(steering.SET_STEER, steers.set),
+            handle(steering.CLEAR_STEERS, steers.clear),
+            handle(steering.RELEASE, steers.release),
+            handle(steering.FORGET, steers.forget),
+            handle(STEERING_STATUS, database.ping),
+        ]
+        async with (
+            serving(bus, "steering", *handlers),
+            in_background(every(3600, steers.drop_old_claims)),
+        ):
+            yield

@@ -1,0 +1,168 @@
+"""Steers, and how a turn claims them.
+
+Every change to a conversation's steers happens under one lock on that conversation. Where two
+steers compete for a scope, the one that the user set later wins.
+"""
+
+from collections.abc import AsyncGenerator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import get_args
+from uuid import UUID
+
+from sqlalchemy import bindparam, delete, func, select, text, update
+from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from brain_shared.contracts.base import Empty
+from brain_shared.contracts.steering import (
+    ActiveSteers,
+    ConversationRef,
+    Scope,
+    Steer,
+    SteerChange,
+    SteerClearing,
+    SteeringLookup,
+    TurnRef,
+)
+from brain_shared.database import Database
+from brain_steering.store import steer_claims, steers
+
+# Longer than any turn's message can stay on the bus.
+_CLAIM_LIFE = timedelta(days=3)
+
+_LOCK = text("SELECT pg_advisory_xact_lock(hashtextextended(:conversation, 0))")
+_STEERS = select(steers).where(steers.c.conversation_id == bindparam("conversation"))
+_CLAIM = select(steer_claims).where(steer_claims.c.turn_id == bindparam("turn"))
+_CLAIM_NOTHING = text("""
+    INSERT INTO steer_claims (turn_id, conversation_id, steers)
+    SELECT :turn, :conversation, '{}'
+    WHERE NOT EXISTS (SELECT FROM steers WHERE conversation_id = :conversation)
+    ON CONFLICT DO NOTHING
+""")
+
+
+@dataclass(frozen=True)
+class _Locked:
+    """One conversation's steers, inside the transaction that holds its lock."""
+
+    connection: AsyncConnection
+    conversation_id: UUID
+
+    async def read(self) -> tuple[ActiveSteers, dict[Scope, datetime]]:
+        rows = (
+            await self.connection.execute(_STEERS, {"conversation": self.conversation_id})
+        ).all()
+        active = ActiveSteers.model_validate({row.scope: row.steer for row in rows})
+        return active, {row.scope: row.set_at for row in rows}
+
+    async def write(self, scope: Scope, steer: Steer | None, as_of: datetime | None = None) -> None:
+        """With `as_of`, it yields to whatever was set or cleared since then."""
+        values = {"steer": steer and steer.model_dump(), "set_at": as_of or func.clock_timestamp()}
+        await self.connection.execute(
+            insert(steers)
+            .values(conversation_id=self.conversation_id, scope=scope, **values)
+            .on_conflict_do_update(
+                index_elements=["conversation_id", "scope"],
+                set_=values,
+                where=steers.c.set_at <= as_of if as_of else None,
+            )
+        )
+
+    async def claim(self, lookup: SteeringLookup) -> ActiveSteers:
+        earlier = (await self.connection.execute(_CLAIM, {"turn": lookup.turn_id})).first()
+        if earlier:
+            return ActiveSteers.model_validate(earlier.steers)
+        active, set_at = await self.read()
+        if sent := lookup.steer:
+            await self.write(sent.scope, sent, lookup.asked_at)
+            active = active.model_copy(update={sent.scope: sent})
+            set_at[sent.scope] = lookup.asked_at
+        if active.once:
+            await self.write("once", None, set_at["once"])
+        await self.connection.execute(
+            insert(steer_claims)
+            .values(
+                turn_id=lookup.turn_id,
+                conversation_id=self.conversation_id,
+                steers=active.model_dump(),
+                once_set_at=set_at.get("once"),
+            )
+            .on_conflict_do_nothing()
+        )
+        return active
+
+    async def release(self, turn_id: UUID) -> None:
+        """Before its lookup, this leaves an empty claim, so that a late lookup takes nothing."""
+        released = await self.connection.execute(
+            insert(steer_claims)
+            .values(turn_id=turn_id, conversation_id=self.conversation_id, steers={}, released=True)
+            .on_conflict_do_update(
+                index_elements=["turn_id"], set_={"released": True}, where=~steer_claims.c.released
+            )
+            .returning(steer_claims)
+        )
+        if (claim := released.first()) and (once := ActiveSteers(**claim.steers).once):
+            await self.write("once", once, claim.once_set_at)
+
+
+@dataclass(frozen=True)
+class Steers:
+    database: Database
+
+    @asynccontextmanager
+    async def _locked(self, conversation: ConversationRef) -> AsyncGenerator[_Locked]:
+        async with self.database.transaction() as connection:
+            await connection.execute(_LOCK, {"conversation": str(conversation.conversation_id)})
+            yield _Locked(connection, conversation.conversation_id)
+
+    async def get(self, conversation: ConversationRef) -> ActiveSteers:
+        async with self._locked(conversation) as locked:
+            return (await locked.read())[0]
+
+    async def set(self, change: SteerChange) -> ActiveSteers:
+        async with self._locked(change) as locked:
+            await locked.write(change.steer.scope, change.steer)
+            return (await locked.read())[0]
+
+    async def clear(self, clearing: SteerClearing) -> ActiveSteers:
+        async with self._locked(clearing) as locked:
+            for scope in get_args(Scope):
+                if clearing.scope in (None, scope):
+                    await locked.write(scope, None)
+            return (await locked.read())[0]
+
+    async def claim(self, lookup: SteeringLookup) -> ActiveSteers:
+        if not lookup.steer and not lookup.failed_turn_ids:
+            # Most conversations were never steered, and for them one statement does it.
+            ids = {"turn": lookup.turn_id, "conversation": lookup.conversation_id}
+            async with self.database.autocommit() as connection:
+                if (await connection.execute(_CLAIM_NOTHING, ids)).rowcount:
+                    return ActiveSteers()
+        async with self._locked(lookup) as locked:
+            for turn_id in lookup.failed_turn_ids:
+                await locked.release(turn_id)
+            return await locked.claim(lookup)
+
+    async def release(self, turn: TurnRef) -> Empty:
+        async with self._locked(turn) as locked:
+            await locked.release(turn.turn_id)
+        return Empty()
+
+    async def forget(self, conversation: ConversationRef) -> Empty:
+        """Claims lose their text but stay, so that a late lookup stores nothing again."""
+        gone = conversation.conversation_id
+        async with self._locked(conversation) as locked:
+            await locked.connection.execute(delete(steers).where(steers.c.conversation_id == gone))
+            await locked.connection.execute(
+                update(steer_claims)
+                .where(steer_claims.c.conversation_id == gone)
+                .values(steers={}, released=True)
+            )
+        return Empty()
+
+    async def drop_old_claims(self) -> None:
+        async with self.database.autocommit() as connection:
+            old = steer_claims.c.created_at < func.now() - _CLAIM_LIFE
+            await connection.execute(delete(steer_claims).where(old))
