@@ -1,0 +1,190 @@
+"""Turns files into chunks in a child process, where no file can block or exhaust the retriever."""
+
+import asyncio
+import contextlib
+import json
+import os
+import signal
+import sys
+from asyncio.subprocess import PIPE, Process
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from brain_retriever.chunking import Chunk
+from brain_retriever.readers.document import Unreadable
+from brain_shared.errors import Unavailable
+from brain_shared.formats import MAX_FILE_BYTES
+from brain_shared.tasks import Tasks
+
+__all__ = ["Limits", "ParsedNote", "Parser", "Unreadable", "Window"]
+
+_MEGABYTE = 1024 * 1024
+# The child yields the processor to everything else, so the clock is only a last resort.
+_WAIT_PER_CPU_SECOND = 30
+
+
+@dataclass(frozen=True)
+class Window:
+    max_tokens: int
+    """What the embedder takes, special tokens included, less any prefix that the caller adds."""
+    tokenizer_file: Path | None
+    """The embedder's tokenizer.json. With None, tokens are estimated on the high side."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    memory_bytes: int = 1536 * _MEGABYTE
+    cpu_seconds: float = 30
+    cpu_seconds_per_megabyte: float = 4
+    idle_seconds: float = 5
+
+
+@dataclass(frozen=True)
+class ParsedNote:
+    title: str
+    aliases: list[str]
+    tags: list[str]
+    chunks: list[Chunk]
+    detail: str | None
+    """What a user should know about a file that was read, such as pages without text."""
+    source: str
+    """The reader's result, for `Parser.rechunk`."""
+
+
+class Parser:
+    """Reads one file at a time. Raises `Unreadable` for a file's fault, else `Unavailable`."""
+
+    def __init__(self, window: Window, limits: Limits | None = None) -> None:
+        self._window = window
+        self._limits = limits or Limits()
+        self._child: Process | None = None
+        self._turn = asyncio.Lock()
+        self._idle_timer: asyncio.TimerHandle | None = None
+        self._tasks = Tasks()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        if self._idle_timer:
+            self._idle_timer.cancel()
+        await self._tasks.close(grace=2)
+        await self._stop(grace=0 if self._turn.locked() else 2)
+
+    async def parse(self, path: str, data: bytes) -> ParsedNote:
+        if len(data) > MAX_FILE_BYTES:
+            raise Unreadable("skipped", f"It is over the limit of {MAX_FILE_BYTES >> 20} MB.")
+        return await self._run(path, data)
+
+    async def rechunk(self, source: str) -> ParsedNote:
+        """Chunks a note that was read before, for this parser's window."""
+        return await self._run(None, source.encode())
+
+    async def _run(self, path: str | None, data: bytes) -> ParsedNote:
+        async with self._turn:
+            if self._idle_timer:
+                self._idle_timer.cancel()
+            try:
+                # A child may be killed from outside. Only a second death is laid on the file.
+                note = await self._attempt(path, data) or await self._attempt(path, data)
+            finally:
+                self._idle_timer = asyncio.get_running_loop().call_later(
+                    self._limits.idle_seconds, lambda: self._tasks.spawn(self._retire())
+                )
+        if note is None:
+            raise Unreadable(
+                "failed", "It crashed the reader: it is damaged, or needs more memory."
+            )
+        return note
+
+    async def _attempt(self, path: str | None, data: bytes) -> ParsedNote | None:
+        """The note, or None if the child died."""
+        limits = self._limits
+        seconds = limits.cpu_seconds + limits.cpu_seconds_per_megabyte * len(data) / _MEGABYTE
+        header = json.dumps({"path": path, "cpu_seconds": seconds}).encode()
+        try:
+            child = self._child or await self._start()
+            async with asyncio.timeout(60 + seconds * _WAIT_PER_CPU_SECOND):
+                return await _exchange(child, header, data)
+        except Unreadable:
+            raise
+        except (asyncio.IncompleteReadError, ConnectionError):
+            if await self._stop(grace=5) != -signal.SIGPROF:
+                return None
+        except TimeoutError:
+            await self._stop()
+        except BaseException:
+            await self._stop()  # Its reply would otherwise be taken for the next file's.
+            raise
+        raise Unreadable("failed", f"Reading it took over {seconds:.0f} s. Split it into parts.")
+
+    async def _start(self) -> Process:
+        tokenizer_file = self._window.tokenizer_file
+        options = {
+            "parent": os.getpid(),
+            "memory_bytes": self._limits.memory_bytes,
+            "max_tokens": self._window.max_tokens,
+            "tokenizer_file": str(tokenizer_file) if tokenizer_file else None,
+        }
+        # It has no use for Brain's credentials, nor for the thread pool that numpy would start.
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("BOR_")}
+        environment["OPENBLAS_NUM_THREADS"] = "1"
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            "brain_retriever.readers.worker",
+            json.dumps(options),
+        ]
+        try:
+            self._child = await asyncio.create_subprocess_exec(
+                *command, stdin=PIPE, stdout=PIPE, env=environment
+            )
+            await _receive(self._child)
+        except (OSError, asyncio.IncompleteReadError) as error:
+            message = "The process that reads files did not start. The retriever's log says why."
+            raise Unavailable("reader_unavailable", message) from error
+        return self._child
+
+    async def _retire(self) -> None:
+        async with self._turn:
+            await self._stop(grace=2)
+
+    async def _stop(self, grace: float = 0) -> int | None:
+        """Ends the child, by force after `grace` seconds, and returns its exit status."""
+        child, self._child = self._child, None
+        if child is None:
+            return None
+        assert child.stdin
+        child.stdin.close()
+        try:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(child.wait(), grace)
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                child.kill()
+        assert child.stdout
+        await child.stdout.read()  # An unread reply would hold the pipe, and the wait, open.
+        return await child.wait()
+
+
+async def _exchange(child: Process, header: bytes, data: bytes) -> ParsedNote:
+    assert child.stdin
+    if child.stdin.is_closing():
+        raise ConnectionResetError
+    child.stdin.writelines([len(header).to_bytes(4), header, len(data).to_bytes(4), data])
+    await child.stdin.drain()
+    reply = json.loads(await _receive(child))
+    if "status" in reply:
+        raise Unreadable(**reply)
+    source = (await _receive(child)).decode()
+    chunks: list[Chunk] = []
+    while batch := await _receive(child):
+        chunks += (Chunk(**fields) for fields in json.loads(batch))
+    return ParsedNote(**reply, chunks=chunks, source=source)
+
+
+async def _receive(child: Process) -> bytes:
+    assert child.stdout
+    return await child.stdout.readexactly(int.from_bytes(await child.stdout.readexactly(4)))

@@ -1,0 +1,45 @@
+"""Checks a file against the rules and limits, then hands it to its format's reader."""
+
+import importlib
+import re
+from pathlib import PurePosixPath
+
+from brain_retriever.readers.document import Document, Unreadable
+from brain_retriever.readers.outline import Outline, too_deep
+from brain_shared import formats
+from brain_shared.decoding import clean, decode, is_binary
+
+_DECLARED_CHARSET = re.compile(
+    rb"""<(?:meta|\?xml)[^>]*?(?:charset|encoding)=["']?([\w-]+)""", re.I
+)
+
+
+def read_file(path: str, data: bytes) -> Document:
+    if reason := formats.skip_reason(path) or formats.withheld_reason(path, data):
+        raise Unreadable("skipped", reason)
+    if not data:
+        raise Unreadable("skipped", "It is empty.")
+    kind = formats.format_of(path)
+    name = PurePosixPath(path)
+    # "compose.yaml" and "backup.timer" are known by their whole names.
+    outline = Outline(name.name if kind == "config" else name.stem)
+    reader = importlib.import_module(f"{__package__}.{kind}")
+    packed = kind in ("pdf", "docx")
+    try:
+        reader.read(data if packed else _text(data, is_html=kind == "html"), outline)
+    except RecursionError:
+        raise too_deep() from None
+    document = outline.document()
+    if packed or kind == "html":
+        texts = (block.text for section in document.sections for block in section.blocks)
+        if formats.holds_private_key("\n".join(texts)):
+            raise Unreadable("skipped", formats.HOLDS_A_KEY)
+    return document
+
+
+def _text(data: bytes, *, is_html: bool) -> str:
+    declared = _DECLARED_CHARSET.search(data[:4096]) if is_html else None
+    text = decode(data, declared[1].decode() if declared else None)
+    if is_binary(text) or data.startswith((b"%PDF-", b"PK\x03\x04")):
+        raise Unreadable("failed", "It holds binary data, not the text that its name promises.")
+    return clean(text)

@@ -1,0 +1,51 @@
+"""What every reader produces: sections of blocks, with no trace of the file's format."""
+
+import json
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Self
+
+
+class Unreadable(Exception):
+    """A file that gives no text: `skipped` by a rule, or `failed` through a fault of its own."""
+
+    def __init__(self, status: Literal["skipped", "failed"], detail: str) -> None:
+        super().__init__(detail)
+        self.status: Literal["skipped", "failed"] = status
+        self.detail = detail
+
+
+class Block(NamedTuple):
+    """A paragraph, a piece of code or a table. If it is split, each part gets head and foot."""
+
+    text: str
+    head: str = ""
+    foot: str = ""
+
+
+class Section(NamedTuple):
+    headings: tuple[str, ...]
+    page: int | None
+    blocks: list[Block]
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    titled: bool
+    """Whether the title is the note's own, rather than its file's name."""
+    aliases: list[str]
+    tags: list[str]
+    sections: list[Section]
+    detail: str | None = None
+
+    def to_json(self) -> str:
+        return json.dumps(vars(self), ensure_ascii=False, separators=(",", ":"))
+
+    @classmethod
+    def from_json(cls, source: str | bytes) -> Self:
+        fields = json.loads(source)
+        fields["sections"] = [
+            Section(tuple(headings), page, [Block(*block) for block in blocks])
+            for headings, page, blocks in fields["sections"]
+        ]
+        return cls(**fields)

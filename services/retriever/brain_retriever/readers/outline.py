@@ -1,0 +1,155 @@
+"""The builder that readers write to, so that all formats treat titles, tables and data alike."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+
+from brain_retriever.readers.document import Block, Document, Section, Unreadable
+from brain_shared.decoding import clean
+
+MAX_NESTING = 100
+MAX_HEADING_CHARS = 150
+_MAX_HEADINGS_IN_PATH = 8
+_MAX_LABELS = 100
+_MAX_TABLE_HEADER_CHARS = 300
+
+_B64 = "[A-Za-z0-9+/]"
+_DATA_URI = re.compile(r"data:[\w.+-]+/[\w.+-]+(?:;[\w=.-]+)*;base64,[A-Za-z0-9+/=%]{16,}")
+_BASE64 = re.compile(
+    rf"(?<!{_B64})(?:(?:{_B64}{{60,}}+\n[ \t]*+){{2,}}{_B64}{{60,}}+(?:\n[ \t]*+{_B64}*+(?==|$))?"
+    rf"|{_B64}{{200,}})={{0,2}}",
+    re.MULTILINE,
+)
+_LEFT_OUT = "[encoded data]"
+_BLANK_LINES = re.compile(r"\n{2,}")
+
+
+def too_deep() -> Unreadable:
+    return Unreadable("failed", f"It is nested more than {MAX_NESTING} levels deep.")
+
+
+def one_line(text: str) -> str:
+    return " ".join(clean(text).split())
+
+
+class Outline:
+    def __init__(self, file_name: str) -> None:
+        self.file_name = file_name
+        self.title = ""
+        self.aliases: list[str] = []
+        self.tags: list[str] = []
+        self.page: int | None = None
+        self.detail: str | None = None
+        self._open: list[tuple[int, str]] = []
+        self._innermost_is_empty = False
+        self._properties: list[str] = []
+        self._sections: list[Section] = []
+
+    def heading(self, level: int, text: str) -> None:
+        """Opens a section. A top heading that opens the note is its title, if it has no other."""
+        text = one_line(_without_data(text))
+        if not text:
+            return
+        short = _shorten(text)
+        opens_note = not self._sections and not self._open
+        if opens_note and level == 1 and not self.title:
+            self.title = short
+        elif not (opens_note and short.casefold() == one_line(self.title).casefold()):
+            self.close(level)
+            self._open.append((level, short))
+            self._innermost_is_empty = True
+        if short != text:
+            self.prose(text)
+
+    def close(self, level: int) -> None:
+        """Ends the open sections of this level and deeper."""
+        while self._open and self._open[-1][0] >= level:
+            _, text = self._open.pop()
+            if self._innermost_is_empty:
+                self._add(Block(text))  # With nothing under it, no chunk would carry it.
+
+    def properties(self, lines: Iterable[str]) -> None:
+        """Facts about the whole note. They join its first text, as alone they mean little."""
+        self._properties += filter(None, (one_line(_without_data(line)) for line in lines))
+
+    def prose(self, text: str) -> None:
+        for paragraph in _BLANK_LINES.split(_tidy(text)):
+            if paragraph and paragraph.strip() != _LEFT_OUT:
+                self._add(Block(textwrap.dedent(paragraph) if paragraph[0] in " \t" else paragraph))
+
+    def code(self, text: str, language: str = "") -> None:
+        if text := _tidy(text):
+            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
+            self._add(Block(text, f"{fence}{one_line(language).replace('`', '')}\n", f"\n{fence}"))
+
+    def table(self, rows: Iterable[Sequence[str]]) -> None:
+        """The first row that holds anything is the header."""
+        cells = [row for row in ([one_line(cell) for cell in row] for row in rows) if any(row)]
+        if not cells:
+            return
+        header, *body = cells
+        if not body:
+            self.prose(" | ".join(filter(None, header)))
+        elif len(_row(header)) > _MAX_TABLE_HEADER_CHARS:
+            # Repeating so wide a header would leave no room for a row.
+            for index, row in enumerate(body):
+                pairs = zip_longest(header, row, fillvalue="")
+                named = (": ".join(filter(None, pair)) for pair in pairs if pair[1] or not index)
+                self.prose("\n".join(filter(None, named)))
+        else:
+            head = f"{_row(header)}\n{_row(['---'] * len(header))}\n"
+            self._add(Block(_without_data("\n".join(map(_row, body))), head))
+
+    def document(self) -> Document:
+        self.close(0)
+        title = one_line(_without_data(self.title))
+        if len(title) > MAX_HEADING_CHARS:
+            self.prose(title)
+        aliases, tags = _labels(self.aliases), _labels(tag.lstrip("#") for tag in self.tags)
+        if not self._sections and (words := ", ".join(filter(None, [title, *aliases, *tags]))):
+            self.prose(words)
+        if self._properties:
+            self._add()
+        if not self._sections:
+            raise Unreadable("skipped", "It has no text.")
+        name = _shorten(title or one_line(self.file_name))
+        return Document(name, bool(title), aliases, tags, self._sections, self.detail)
+
+    def _add(self, *blocks: Block) -> None:
+        headings = tuple(text for _, text in self._open[-_MAX_HEADINGS_IN_PATH:])
+        if not self._sections or self._sections[-1][:2] != (headings, self.page):
+            self._sections.append(Section(headings, self.page, []))
+        if self._properties:
+            self._sections[-1].blocks.append(Block("\n".join(self._properties)))
+            self._properties = []
+        self._sections[-1].blocks.extend(blocks)
+        self._innermost_is_empty = False
+
+
+def _tidy(text: str) -> str:
+    lines = (line.rstrip() for line in clean(text).split("\n"))
+    return _without_data("\n".join(lines)).strip("\n")
+
+
+def _without_data(text: str) -> str:
+    def replace(run: re.Match[str]) -> str:
+        # Lists of checksums or of long paths have the alphabet of base64, but not its mix.
+        sample = run[0][:2000]
+        capitals = sum(map(str.isupper, sample)) / len(sample)
+        return _LEFT_OUT if capitals > 0.25 and not re.fullmatch(r"[\dA-F\s]+", sample) else run[0]
+
+    return _BASE64.sub(replace, _DATA_URI.sub(_LEFT_OUT, text))
+
+
+def _row(cells: Sequence[str]) -> str:
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+def _shorten(text: str) -> str:
+    return text if len(text) <= MAX_HEADING_CHARS else text[: MAX_HEADING_CHARS - 1] + "…"
+
+
+def _labels(labels: Iterable[str]) -> list[str]:
+    distinct = dict.fromkeys(_shorten(one_line(label)) for label in labels)
+    return list(filter(None, distinct))[:_MAX_LABELS]
