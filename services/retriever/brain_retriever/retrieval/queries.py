@@ -1,0 +1,128 @@
+"""The one statement of a search: candidates by meaning and by words, with what scoring needs.
+
+Its work does not grow with the collection: HNSW visits a fixed number of vectors, and only the
+strongest postings of each term are read.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from sqlalchemy import TextClause, text
+
+from brain_retriever.embeddings.model import Vectors
+from brain_retriever.retrieval.terms import ALL_CHUNKS, CHANGES, term_key
+from brain_retriever.scoring import Frequencies
+from brain_retriever.store import VectorSpace, vector_text
+from brain_shared.database import Database
+
+SERVER_SETTINGS = {
+    "hnsw.ef_search": "100",
+    "hnsw.iterative_scan": "relaxed_order",
+    # Planning a search costs more than running it, and a plan made while the tables were still
+    # empty must stay good once they are full.
+    "plan_cache_mode": "force_generic_plan",
+    "enable_seqscan": "off",
+    "jit": "off",
+}
+_POSTINGS_PER_TERM = 300
+_VERSION = text(f"SELECT coalesce(sum(chunks), 0) FROM term_counts WHERE term = {CHANGES}")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One way to understand a question: on its own, or with what was asked before."""
+
+    vector: Vectors
+    terms: Mapping[str, float]
+    """Each with the share of its rarity that counts."""
+
+
+@dataclass(frozen=True)
+class Found:
+    collection: str
+    path: str
+    title: str
+    heading: str
+    text: str
+    page: int | None
+    position: int
+    similarities: Sequence[float]
+    """To each reading. 0 for a chunk that still has another embedder's vector."""
+    impacts: Mapping[str, int]
+    """Of the searched terms that it has."""
+
+
+async def find(
+    database: Database, space: VectorSpace, readings: Sequence[Reading], depth: int
+) -> tuple[list[Found], Frequencies]:
+    """The best `depth` chunks by meaning and by words, for each reading."""
+    terms = list({term: None for reading in readings for term in reading.terms})
+    parameters: dict[str, object] = {"terms": [term_key(term) for term in terms]}
+    for n, reading in enumerate(readings):
+        parameters[f"vector{n}"] = vector_text(reading.vector)
+        parameters[f"shares{n}"] = [reading.terms.get(term, 0) for term in terms]
+    async with database.autocommit() as connection:
+        rows = (await connection.execute(_search(space, len(readings), depth), parameters)).all()
+    if not rows:
+        return [], Frequencies(0, dict.fromkeys(terms, 0))
+    found = [
+        Found(*row[:7], row[7], {t: i for t, i in zip(terms, row[8], strict=True) if i})
+        for row in rows
+    ]
+    return found, Frequencies(rows[0].total, dict(zip(terms, rows[0].counts, strict=True)))
+
+
+async def index_version(database: Database) -> int:
+    """It changes whenever a chunk does."""
+    async with database.autocommit() as connection:
+        return int(await connection.scalar(_VERSION))
+
+
+@cache
+def _search(space: VectorSpace, readings: int, depth: int) -> TextClause:
+    def each(template: str, separator: str = ", ") -> str:
+        return separator.join(template.replace("#", str(n)) for n in range(readings))
+
+    # `space.distance` would parse the vector's text again for every row.
+    distance = f"(CAST(c.embedding AS halfvec({space.width})) <=> (SELECT vector# FROM asked))"
+    vector = f"CAST(CAST(:vector# AS text) AS halfvec({space.width})) AS vector#"
+    nearest = f"SELECT id FROM chunks c WHERE {space.holds('c')} ORDER BY {distance}"
+    worded = "SELECT chunk_id FROM matched WHERE score# > 0 ORDER BY score# DESC, chunk_id"
+    return text(f"""
+        WITH asked AS MATERIALIZED (
+            SELECT {each(vector)}, (
+                SELECT CAST(coalesce(sum(chunks), 0) AS bigint) FROM term_counts
+                WHERE term = {ALL_CHUNKS}
+            ) AS total
+        ), counted AS MATERIALIZED (
+            SELECT t.*, held, ln(((SELECT total FROM asked) + 1) / (held + 0.5::float8)) AS rarity
+            FROM unnest(CAST(:terms AS bigint[]), {each("CAST(:shares# AS float8[])")})
+                WITH ORDINALITY AS t (term, {each("share#")}, place),
+            LATERAL (
+                SELECT CAST(coalesce(sum(chunks), 0) AS bigint) AS held FROM term_counts
+                WHERE term = t.term
+            ) AS counts
+        ), matched AS MATERIALIZED (
+            SELECT chunk_id, {each("sum(rarity * impact * share#) AS score#")}
+            FROM counted, LATERAL (
+                SELECT chunk_id, impact FROM postings WHERE term = counted.term
+                ORDER BY impact DESC LIMIT {_POSTINGS_PER_TERM}
+            ) AS strongest GROUP BY chunk_id
+        )
+        SELECT d.collection, d.path, d.title, c.heading, c.text, c.page, c.position,
+            ARRAY[{each(f"CASE WHEN {space.holds('c')} THEN 1 - {distance} ELSE 0 END")}],
+            ARRAY(
+                SELECT w.impacts[array_position(w.terms, term)]
+                FROM unnest(CAST(:terms AS bigint[])) AS term
+            ),
+            (SELECT total FROM asked) AS total,
+            ARRAY(SELECT held FROM counted ORDER BY place) AS counts
+        FROM (
+            {each(f"({nearest} LIMIT {depth}) UNION ({worded} LIMIT {depth})", " UNION ")}
+        ) AS candidates,
+        -- OFFSET keeps each of these a look-up by key, whatever the statistics say.
+        LATERAL (SELECT * FROM chunks WHERE id = candidates.id OFFSET 0) AS c,
+        LATERAL (SELECT * FROM documents WHERE id = c.document_id OFFSET 0) AS d,
+        LATERAL (SELECT * FROM chunk_terms WHERE chunk_id = c.id OFFSET 0) AS w
+    """)

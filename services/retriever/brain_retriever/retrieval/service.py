@@ -1,0 +1,79 @@
+"""The retriever's answers on the bus: turns, searches, starter questions and gap reviews."""
+
+import time
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import asynccontextmanager
+
+from brain_retriever.embeddings import Embedder
+from brain_retriever.embeddings.model import EmbeddingFailed
+from brain_retriever.retrieval.queries import SERVER_SETTINGS
+from brain_retriever.retrieval.search import Searcher
+from brain_retriever.retrieval.settings import RetrievalSettings
+from brain_retriever.retrieval.suggestions import Suggester
+from brain_shared.bus import Bus, Handler, handle, working
+from brain_shared.contracts.base import Empty, Problem
+from brain_shared.contracts.retrieval import (
+    SEARCH,
+    SUGGEST,
+    Retrieval,
+    SearchRequest,
+    SearchResult,
+    Suggestions,
+)
+from brain_shared.contracts.turns import (
+    FINISHED,
+    REQUESTED,
+    RETRIEVED,
+    TurnFinished,
+    TurnRequested,
+    TurnRetrieved,
+)
+from brain_shared.database import Database
+from brain_shared.errors import BrainError
+
+__all__ = ["SERVER_SETTINGS", "answering"]
+
+_TURNS_AT_ONCE = 16
+
+
+@asynccontextmanager
+async def answering(
+    bus: Bus,
+    database: Database,
+    embedder: Embedder,
+    settings: RetrievalSettings,
+    pending: Callable[[], Awaitable[int]],
+) -> AsyncGenerator[list[Handler]]:
+    """Works the queue of questions, and yields the handlers for the caller to serve."""
+    searcher = Searcher(database, embedder, settings)
+    suggester = Suggester(searcher)
+
+    async def retrieve(turn: TurnRequested) -> TurnRetrieved:
+        started = time.perf_counter()
+        # Counted first: a file that is indexed during the search must not make a false gap.
+        waiting = await pending()
+        result = await searcher.search(turn.question, turn.history)
+        suggestions = await suggester.near(result.hits) if result.relevance == "LOW" else []
+        retrieval = Retrieval(**vars(result), suggestions=suggestions, pending=waiting)
+        elapsed_ms = (time.perf_counter() - started) * 1000
+        return TurnRetrieved(request=turn, retrieval=retrieval, retrieve_ms=elapsed_ms)
+
+    async def fail(turn: TurnRequested, error: BrainError) -> None:
+        problem = Problem(code=error.code, message=error.message)
+        finished = TurnFinished(turn_id=turn.turn_id, status="failed", error=problem)
+        await bus.enqueue(FINISHED, finished, turn.turn_id)
+
+    async def work(turn: TurnRequested, _delivery: int) -> None:
+        try:
+            await bus.enqueue(RETRIEVED, await retrieve(turn), turn.turn_id)
+        except EmbeddingFailed as error:
+            await fail(turn, error)
+
+    async def search(request: SearchRequest) -> SearchResult:
+        return await searcher.search(request.query, request.history, request.limit)
+
+    async def suggest(_request: Empty) -> Suggestions:
+        return Suggestions(suggestions=await suggester.starters())
+
+    async with working(bus, REQUESTED, work, slots=_TURNS_AT_ONCE, give_up=fail):
+        yield [handle(SEARCH, search), handle(SUGGEST, suggest)]

@@ -1,0 +1,127 @@
+"""Questions to offer: from different notes, and each one checked against the gate."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from sqlalchemy import text
+
+from brain_retriever.retrieval.phrasing import questions_about
+from brain_retriever.retrieval.queries import index_version
+from brain_retriever.retrieval.search import Searcher
+from brain_shared.contracts.retrieval import Passage
+
+STARTERS = 4
+AFTER_A_DEFLECTION = 3
+_WORDINGS_TRIED = 2
+_MAX_REMEMBERED = 2000
+
+# Notes from all over the collection, each with its first chunks, at a cost that does not grow.
+_SPREAD = text("""
+    WITH ids AS (SELECT min(id) AS low, max(id) AS high FROM documents), picked AS (
+        SELECT DISTINCT ON (d.id) d.*, step
+        FROM ids, generate_series(0, 23) AS step, LATERAL (
+            SELECT id, collection, path, title FROM documents
+            WHERE id >= low + (high - low + 1) * (step * 7 % 24) / 24 AND chunk_count > 0
+            ORDER BY id LIMIT 1
+        ) AS d ORDER BY d.id, step
+    )
+    SELECT 0 AS n, 0 AS score, 0 AS similarity, collection, path, title, heading, text
+    FROM picked, LATERAL (
+        SELECT heading, text, position FROM chunks WHERE document_id = picked.id
+        ORDER BY position LIMIT 6
+    ) AS c ORDER BY step, position
+""")
+
+
+class Suggester:
+    """History never lowers a score, so a question that passes alone passes when asked next."""
+
+    def __init__(self, searcher: Searcher) -> None:
+        self._searcher = searcher
+        self._version = -1
+        self._passes: dict[str, bool] = {}
+        self._starters: list[str] | None = None
+        self._choosing_starters = asyncio.Lock()
+
+    async def starters(self) -> list[str]:
+        await self._forget_if_changed()
+        return await self._current_starters()
+
+    async def near(self, weak_hits: Sequence[Passage]) -> list[str]:
+        """From the notes that came closest, topped up from others."""
+        await self._forget_if_changed()
+        chosen = await self._choose(weak_hits, AFTER_A_DEFLECTION)
+        if len(chosen) < AFTER_A_DEFLECTION:
+            others = [passage for passage in await self._spread() if _note(passage) not in chosen]
+            chosen |= await self._choose(others, AFTER_A_DEFLECTION - len(chosen), chosen.values())
+        return await self._at_least_two(list(chosen.values()), weak_hits)
+
+    async def _current_starters(self) -> list[str]:
+        async with self._choosing_starters:
+            if self._starters is not None:
+                return self._starters
+            version, passages = self._version, await self._spread()
+            # Sections that name a task or ask a question make the best openers.
+            passages.sort(key=lambda passage: not _is_specific(passage))
+            chosen = await self._choose(passages, STARTERS)
+            starters = await self._at_least_two(list(chosen.values()), passages)
+            if version == self._version:
+                self._starters = starters
+            return starters
+
+    async def _choose(
+        self, passages: Iterable[Passage], count: int, taken: Iterable[str] = ()
+    ) -> dict[tuple[str, str], str]:
+        """One question for each of up to `count` notes."""
+        chosen: dict[tuple[str, str], str] = {}
+        tried = set(taken)
+        for passage in passages:
+            if len(chosen) == count or len(tried) > 6 * count:
+                break
+            if _note(passage) not in chosen:
+                for question in _wordings(passage):
+                    if question not in tried:
+                        tried.add(question)
+                        if await self._is_answered(question):
+                            chosen[_note(passage)] = question
+                            break
+        return chosen
+
+    async def _at_least_two(self, questions: list[str], passages: Sequence[Passage]) -> list[str]:
+        """A lone note may have to supply both."""
+        for passage in passages[:6]:
+            for question in _wordings(passage):
+                if len(questions) >= 2:
+                    return questions
+                if question not in questions and await self._is_answered(question):
+                    questions.append(question)
+        return questions
+
+    async def _is_answered(self, question: str) -> bool:
+        passes = self._passes
+        if question not in passes:
+            passes[question] = (await self._searcher.search(question)).relevance == "HIGH"
+        return passes[question]
+
+    async def _spread(self) -> list[Passage]:
+        async with self._searcher.database.autocommit() as connection:
+            return [Passage(**row) for row in (await connection.execute(_SPREAD)).mappings()]
+
+    async def _forget_if_changed(self) -> None:
+        version = await index_version(self._searcher.database)
+        if version != self._version or len(self._passes) > _MAX_REMEMBERED:
+            self._version, self._passes, self._starters = version, {}, None
+
+
+def _note(passage: Passage) -> tuple[str, str]:
+    return passage.collection, passage.path
+
+
+def _wordings(passage: Passage) -> list[str]:
+    questions = questions_about(passage.title, passage.heading, passage.text)
+    return list(islice(questions, _WORDINGS_TRIED))
+
+
+def _is_specific(passage: Passage) -> bool:
+    return any(not question.startswith("What d") for question in _wordings(passage)[:1])

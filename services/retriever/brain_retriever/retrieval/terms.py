@@ -1,0 +1,103 @@
+"""Keeps the lexical index in step with the chunks, inside the transaction that changes them."""
+
+import asyncio
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from sqlalchemy import Row, text
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from brain_retriever.retrieval.words import passage_terms
+from brain_retriever.scoring import impacts
+
+# Two counts that no word can collide with: all chunks, and all changes ever made.
+ALL_CHUNKS = 0
+CHANGES = 1
+
+_CHUNKS = text("""
+    SELECT c.id, c.heading, c.text, d.path, d.title, d.aliases, d.tags
+    FROM chunks c JOIN documents d ON d.id = c.document_id WHERE d.id = :document
+""")
+_ADD = text(f"""
+    WITH added AS (
+        SELECT * FROM unnest(
+            CAST(:chunks AS bigint[]), CAST(:terms AS bigint[]), CAST(:impacts AS smallint[])
+        ) AS added (chunk_id, term, impact)
+    ), posted AS (
+        INSERT INTO postings (term, impact, chunk_id)
+        SELECT term, impact, chunk_id FROM added WHERE term <> {ALL_CHUNKS}
+    )
+    INSERT INTO chunk_terms (chunk_id, document_id, terms, impacts)
+    SELECT chunk_id, :document, array_agg(term), array_agg(impact) FROM added GROUP BY chunk_id
+""")
+_REMOVE = text("""
+    WITH gone AS (
+        DELETE FROM chunk_terms WHERE document_id = :document RETURNING chunk_id, terms, impacts
+    ), listed AS (
+        SELECT chunk_id, term, impact FROM gone, unnest(terms, impacts) AS held (term, impact)
+    ), unposted AS (
+        DELETE FROM postings WHERE ctid = ANY (ARRAY(
+            SELECT (
+                SELECT ctid FROM postings p
+                WHERE (p.term, p.impact, p.chunk_id) = (l.term, l.impact, l.chunk_id)
+            ) FROM listed l
+        ))
+    )
+    SELECT term, -count(*) FROM listed GROUP BY term
+""")
+# Merges the change with those rows of each term that no other transaction holds.
+_COUNT = text("""
+    WITH merged AS (
+        DELETE FROM term_counts WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM term_counts WHERE term = ANY (CAST(:terms AS bigint[]))
+            FOR UPDATE SKIP LOCKED
+        )) RETURNING term, chunks
+    )
+    INSERT INTO term_counts (term, chunks)
+    SELECT term, sum(chunks) FROM (
+        SELECT * FROM merged
+        UNION ALL SELECT * FROM unnest(CAST(:terms AS bigint[]), CAST(:changes AS bigint[]))
+    ) AS parts GROUP BY term HAVING sum(chunks) <> 0
+""")
+_CHUNKS_AT_ONCE = 200
+
+
+@lru_cache(maxsize=8192)
+def term_key(term: str) -> int:
+    return int.from_bytes(hashlib.blake2b(term.encode(), digest_size=8).digest(), signed=True)
+
+
+async def index_document(connection: AsyncConnection, document_id: int) -> None:
+    """Call it once the document's new chunks are in."""
+    rows = (await connection.execute(_CHUNKS, {"document": document_id})).all()
+    changes: Counter[int] = Counter()
+    for start in range(0, len(rows), _CHUNKS_AT_ONCE):
+        columns = await asyncio.to_thread(_postings, rows[start : start + _CHUNKS_AT_ONCE])
+        await connection.execute(_ADD, {"document": document_id, **columns})
+        changes.update(columns["terms"])
+    await _count(connection, changes)
+
+
+async def forget_document(connection: AsyncConnection, document_id: int) -> None:
+    """Call it before the document's chunks are deleted."""
+    removed = await connection.execute(_REMOVE, {"document": document_id})
+    await _count(connection, {row[0]: row[1] for row in removed})
+
+
+def _postings(rows: Sequence[Row[*tuple[Any, ...]]]) -> dict[str, list[int]]:
+    columns: dict[str, list[int]] = {"chunks": [], "terms": [], "impacts": []}
+    for row in rows:
+        labels = "\n".join([row.path, row.title, row.heading, *row.aliases, *row.tags])
+        weighed = impacts(passage_terms(labels, row.text))
+        columns["chunks"] += [row.id] * (len(weighed) + 1)
+        columns["terms"] += [ALL_CHUNKS, *map(term_key, weighed)]
+        columns["impacts"] += [0, *weighed.values()]
+    return columns
+
+
+async def _count(connection: AsyncConnection, changes: dict[int, int]) -> None:
+    parameters = {"terms": [CHANGES, *changes], "changes": [1, *changes.values()]}
+    await connection.execute(_COUNT, parameters)

@@ -1,0 +1,163 @@
+"""Turns passages and questions into terms, the same way for both.
+
+A term is a stemmed word without accents, a pair of CJK characters, a date (`@2025-3-4`) or an
+identifier kept whole (`=192.0.2.7`, `=max_wal_size`), which only its exact spelling matches.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+
+import Stemmer
+
+from brain_retriever.retrieval.dates import take_dates
+from brain_retriever.retrieval.vocabulary import (
+    BASE_FORMS,
+    LIGHT_WORDS,
+    REFERRING_WORDS,
+    STOP_WORDS,
+    UNSPACED_STOP_WORDS,
+)
+from brain_retriever.scoring import Concept, Wording
+
+MAX_CONCEPTS = 32
+_MAX_IDENTIFIER_PARTS = 10
+_LABEL_WEIGHT = 2
+
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
+_UNSPACED_STOP = re.compile("|".join(sorted(UNSPACED_STOP_WORDS, key=len, reverse=True)))
+_ACCENTS = re.compile("[\u0300-\u036f®™©]")
+_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+# Python's \w leaves out the vowel signs of Indic scripts.
+_LETTERS = r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])+"
+_MAC_OR_IPV6 = r"[0-9a-fA-F]{1,4}(?:::?[0-9a-fA-F]{1,4}){2,}(?!\w)"
+_TOKEN = re.compile(rf"{_MAC_OR_IPV6}|{_LETTERS}(?:(?:[.-]|_+){_LETTERS})*")
+_PART = re.compile(_LETTERS)
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_DOTTED_NUMBER = re.compile(r"\d+(?:\.\d+)+")
+_VERSION_MARK = re.compile(r"\bv(?=\d+\.\d)")
+_THOUSANDS = re.compile(r"(?<![\d,.])\d{1,3}(?:,\d{3})+(?![\d,])")
+_AMOUNT = re.compile(
+    r"(\d+(?:\.\d+)?)-?(st|nd|rd|th|[kmgt]i?b|[kmg]?hz|ms|[hmsvwx]|am|pm|[a-z]{4,})"
+)
+_IDENTIFIER = re.compile(r"_|:|\w\w\.\w\w|\d\.\d|[a-z][-.]?\d|\d[a-z]")
+
+
+def fold(text: str) -> str:
+    """Without accents or presentation forms. Case stays, since it marks the parts of CamelCase."""
+    if not text.isascii():
+        text = _ACCENTS.sub("", unicodedata.normalize("NFKD", _ACCENTS.sub("", text)))
+        text = unicodedata.normalize("NFC", text)
+    return _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
+
+
+def passage_terms(labels: str, text: str) -> Counter[str]:
+    """`labels` are what the passage is filed under: its path, title, headings and aliases."""
+    counts = Counter(_terms(text))
+    counts.update(dict.fromkeys(_terms(labels), _LABEL_WEIGHT))
+    return counts
+
+
+def wording(question: str) -> Wording:
+    """What a question asks about, each thing once."""
+    folded = fold(question)
+    dates, rest = take_dates(folded.lower())
+    concepts = [Concept(tuple(date.term for date in readings), "date") for readings in dates]
+    for run in _UNSPACED.findall(rest):
+        for piece in filter(None, _UNSPACED_STOP.split(run)):
+            concepts += [Concept((pair,), "word") for pair in _pairs(piece) or [piece]]
+    humped = {token.lower() for token in _tokens(folded) if len(_HUMP.findall(token)) > 1}
+    tokens = [_lower(token) for token in _tokens(rest)]
+    for token in tokens:
+        concepts += _concepts(token, token in humped)
+    exact_first = sorted(dict.fromkeys(concepts), key=lambda concept: not concept.exact)
+    return Wording(
+        concepts=tuple(exact_first[:MAX_CONCEPTS]),
+        refers_back=not REFERRING_WORDS.isdisjoint(tokens),
+        keywords_only=STOP_WORDS.isdisjoint(tokens),
+    )
+
+
+def _concepts(token: str, humped: bool) -> list[Concept]:
+    if amount := _AMOUNT.fullmatch(token):
+        return [Concept((f"={token}", _number_term(amount[1])), "word")]
+    if _is_identifier(token):
+        return [Concept((f"={_VERSION_MARK.sub('', token)}",), "identifier")]
+    if humped and token.isalpha():
+        return [Concept((_stem(token),), "identifier")]
+    parts = _PART.findall(token)
+    joined = (_stem("".join(parts)),) if len(parts) > 1 else ()
+    stems = [_stem(part) for part in parts if part not in STOP_WORDS]
+    return [Concept((stem, *joined), "light" if stem in _light() else "word") for stem in stems]
+
+
+def _terms(text: str) -> Iterator[str]:
+    folded = fold(text)
+    for readings in take_dates(folded.lower())[0]:
+        for date in readings:
+            yield from date.terms
+    for run in _UNSPACED.findall(folded):
+        yield from run
+        yield from _pairs(run)
+    for token in _tokens(folded):
+        yield from _token_terms(token)
+
+
+@lru_cache(maxsize=8192)
+def _token_terms(cased: str) -> tuple[str, ...]:
+    token = _lower(cased)
+    parts = _PART.findall(token)
+    words = {*parts, *_PART.findall(_lower(_HUMP.sub(" ", cased)))}
+    if "-" in token and all(part.isalpha() for part in parts):
+        words.add("".join(parts))
+    terms = {_stem(word) for word in words - STOP_WORDS}
+    if amount := _AMOUNT.fullmatch(token):
+        terms |= {f"={token}", _number_term(amount[1]), _stem(amount[2])}
+    terms |= {f"={name}" for name in _identifiers_within(_VERSION_MARK.sub("", token))}
+    return tuple(terms)
+
+
+def _identifiers_within(token: str) -> Iterator[str]:
+    """`pve-8.3.1.md` holds `8.3.1` and `8.3`, but not `3.1`: numbers are read from the left."""
+    if not _is_identifier(token):
+        return
+    yield token
+    parts = list(_PART.finditer(token))[:_MAX_IDENTIFIER_PARTS]
+    numbers = [number.span() for number in _DOTTED_NUMBER.finditer(token)]
+    for index, first in enumerate(parts):
+        if not any(start < first.start() < end for start, end in numbers):
+            spans = (token[first.start() : last.end()] for last in parts[index:])
+            yield from filter(_is_identifier, spans)
+
+
+def _is_identifier(token: str) -> bool:
+    return bool(_IDENTIFIER.search(token))
+
+
+def _number_term(number: str) -> str:
+    return f"={number}" if "." in number else number
+
+
+def _tokens(text: str) -> list[str]:
+    return _TOKEN.findall(_UNSPACED.sub(" ", text))
+
+
+def _lower(token: str) -> str:
+    return token.casefold().translate(_PLAIN_LETTERS)
+
+
+def _pairs(run: str) -> list[str]:
+    return [run[start : start + 2] for start in range(len(run) - 1)]
+
+
+@lru_cache(maxsize=8192)
+def _stem(word: str) -> str:
+    # A stemmer must not be shared between threads, and costs little to make.
+    return Stemmer.Stemmer("english", 0).stemWord(BASE_FORMS.get(word, word))  # pyright: ignore[reportUnknownMemberType, reportUnknownVariableType]
+
+
+@lru_cache(maxsize=1)
+def _light() -> frozenset[str]:
+    return frozenset(map(_stem, LIGHT_WORDS))
