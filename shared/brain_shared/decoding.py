@@ -1,8 +1,11 @@
 """Bytes to clean text, whatever the editor that saved them."""
 
 import codecs
+import contextlib
 import re
 import unicodedata
+from collections import Counter
+from typing import NamedTuple
 
 # UTF-32 comes first: its little-endian mark starts with UTF-16's.
 _MARKS = (
@@ -12,7 +15,6 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _SAMPLE_BYTES = 65536
-_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _STRAY_AS_WESTERN = {
     0xDC00 + byte: bytes([byte]).decode("cp1252", "ignore") for byte in range(0x80, 0x100)
 }
@@ -24,26 +26,49 @@ _INVISIBLE = re.compile(
 _ODD_SPACE_OR_LIGATURE = re.compile("[\xa0\u2000-\u200a\u202f\ufb00-\ufb06]")
 _BINARY = re.compile("[\x01-\x06\x0e-\x19\x1c-\x1f\ufffd]")
 
+_HIGH_BYTES = re.compile(rb"[\x80-\xff]+")
+# The first wins a tie.
+_LATIN = ("cp1252", "cp1250", "iso8859_2", "cp1254", "mac_roman", "cp850")
+_OTHER_SCRIPTS = [
+    *("cp1251", "koi8_r", "cp866", "cp1253", "cp1255", "cp1256", "cp874"),
+    *("gb18030", "big5", "cp932", "euc_jp", "cp949"),
+]
+_ALPHABETS = (
+    *("äöüßé", "àâçéèêëîïôùûœü", "áéíóúñü", "áàâãçéêíóôõú", "àèéìòù", "åäöæøé", "áðéíóúýþæö"),
+    *("ąćęłńóśźż", "áčďéěíňóřšťúůýž", "áäčďéíľňóôšťúýž", "áéíóöőúüű", "čćđšž", "ăâîşţ", "çğıiöşü"),
+)
+# A capital after a small letter is the mark of a wrong guess.
+_LETTER_IN_WORD = re.compile(r"(?![\x00-\x7f])(?:(?<![a-z])\w|[ß-ÿąćčďđęěğıłľńňœőřśşšţťůűźżž])")
+_SYMBOL_IN_PLACE = re.compile(
+    r"[’–—…\xa0µºª²³]\B|(?<=\w)[’–—\xa0](?=\w)|(?<![^\W\d])[‘“„«¿¡€£¥§°©±×•·½¼¾µ–—\xa0]|[“”»®™€°](?!\w)"
+)
 
-def decode(data: bytes, declared: str | None = None) -> str:
+
+class Decoded(NamedTuple):
+    text: str
+    guess: str | None = None
+    """The encoding, if it had to be guessed and is not the usual Windows-1252."""
+
+
+def decode(data: bytes, declared: str | None = None) -> Decoded:
     """The text as it was typed. `declared` is the encoding that the file itself names."""
     if wide := _wide_encoding(data):
-        return data.decode(wide, "replace")
+        return Decoded(data.decode(wide, "replace"))
     try:
-        return data.decode()
+        return Decoded(data.decode())
     except UnicodeDecodeError:
         text = data.decode(errors="surrogateescape")
     # UTF-8 with a line pasted in from an older editor, or cut off within a character.
-    stray = len(_STRAY_BYTE.findall(text))
+    stray = len(text) - len(text.encode(errors="ignore").decode())
     sound = len(text) - len(text.encode("ascii", "ignore")) - stray
     if sound >= stray or data.startswith(codecs.BOM_UTF8):
-        return text.translate(_STRAY_AS_WESTERN)
-    if declared:
-        try:
-            return data.decode(declared)
-        except (LookupError, ValueError):
-            pass
-    return data.decode(_legacy_encoding(data), "replace")
+        return Decoded(text.translate(_STRAY_AS_WESTERN))
+    # Pages that say Latin-1 or ASCII are mostly Windows-1252.
+    if declared and not re.search(r"8859-1$|latin-?1$|ascii|utf", declared, re.IGNORECASE):
+        with contextlib.suppress(LookupError, ValueError):
+            return Decoded(data.decode(declared))
+    guess = _legacy_encoding(data)
+    return Decoded(data.decode(guess, "replace"), None if guess == "cp1252" else guess)
 
 
 def clean(text: str) -> str:
@@ -79,4 +104,23 @@ def _wide_encoding(data: bytes) -> str | None:
 
 
 def _legacy_encoding(data: bytes) -> str:
-    return "cp1252"
+    start = max(0, next(_HIGH_BYTES.finditer(data)).start() - 200)
+    sample = data[start : start + _SAMPLE_BYTES]
+    if len(sample) == _SAMPLE_BYTES:
+        sample = sample.rpartition(b"\n")[0] or sample  # Not within a two-byte character.
+    runs = [len(run) for run in _HIGH_BYTES.findall(sample)]
+    # Other scripts fill whole words with high bytes, and charset-normalizer tells them apart.
+    if sum(run for run in runs if run > 2) > sum(runs) / 3:
+        from charset_normalizer import from_bytes
+
+        if best := from_bytes(sample, cp_isolation=_OTHER_SCRIPTS).best():
+            return best.encoding
+    # With a few accents, it often takes French for Czech. Alphabets decide that better.
+    return max(_LATIN, key=lambda encoding: _plausibility(sample.decode(encoding, "replace")))
+
+
+def _plausibility(text: str) -> int:
+    """How many of the characters beyond ASCII make sense in a single language."""
+    letters = Counter(letter.lower()[0] for letter in _LETTER_IN_WORD.findall(text))
+    in_one_alphabet = max(sum(letters[letter] for letter in alphabet) for alphabet in _ALPHABETS)
+    return in_one_alphabet + len(_SYMBOL_IN_PLACE.findall(text))

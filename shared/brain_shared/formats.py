@@ -92,7 +92,7 @@ def withheld_reason(path: str, data: bytes) -> str | None:
     kind = format_of(path)
     if kind in ("pdf", "docx"):
         return None  # Their text is packed; the reader looks for keys once it has it.
-    text = clean(decode(data))
+    text = clean(decode(data).text)
     if is_marked_private(text, has_front_matter=kind != "config") or (
         kind == "html" and has_private_meta_tag(text)
     ):

@@ -26,7 +26,7 @@ def read_file(path: str, data: bytes) -> Document:
     reader = importlib.import_module(f"{__package__}.{kind}")
     packed = kind in ("pdf", "docx")
     try:
-        reader.read(data if packed else _text(data, is_html=kind == "html"), outline)
+        reader.read(data if packed else _text(data, outline, is_html=kind == "html"), outline)
     except RecursionError:
         raise too_deep() from None
     document = outline.document()
@@ -37,9 +37,11 @@ def read_file(path: str, data: bytes) -> Document:
     return document
 
 
-def _text(data: bytes, *, is_html: bool) -> str:
+def _text(data: bytes, outline: Outline, *, is_html: bool) -> str:
     declared = _DECLARED_CHARSET.search(data[:4096]) if is_html else None
-    text = decode(data, declared[1].decode() if declared else None)
+    text, guess = decode(data, declared[1].decode() if declared else None)
     if is_binary(text) or data.startswith((b"%PDF-", b"PK\x03\x04")):
         raise Unreadable("failed", "It holds binary data, not the text that its name promises.")
+    if guess:
+        outline.detail = f"Its encoding was guessed ({guess}). If it looks wrong, save it as UTF-8."
     return clean(text)

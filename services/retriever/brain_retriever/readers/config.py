@@ -1,0 +1,109 @@
+"""Config files and scripts, kept as typed, comments included. They are never parsed or run.
+
+A short file is one piece of code. A longer one is divided at its `[sections]`, or else by its
+indentation, and a large part is headed by its first line, as in "services > gitea".
+"""
+
+import re
+from itertools import pairwise
+
+from brain_retriever.readers.outline import MAX_NESTING, Outline, too_deep
+
+_SHORT_CHARS = 600
+_OWN_SECTION_CHARS = 200
+_MAX_LEVELS = 4
+_SECTION = re.compile(r"\[{1,2}([^\[\]\s][^\[\]]*)\]{1,2}\s*(?:[#;].*)?")
+_COMMENT = ("#", "//", ";")
+_CLOSES = re.compile(r"[\]})]|</|(?:fi|done|esac|else|elif|then|do|end)\b|\{$")
+_JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{\[]\s*[}\]]|[{}\[\],:]|[^"{}\[\],:]+')
+_JSON_ESCAPE = re.compile(r"\\\\|((?:\\u(?!00[0-7])[0-9a-fA-F]{4})+)")
+_LANGUAGES = {"yml": "yaml", "bash": "sh", "py": "python", "service": "ini", "timer": "ini"}
+
+
+def read(text: str, outline: Outline) -> None:
+    extension = outline.file_name.rpartition(".")[2].lower()
+    if extension == "json":
+        text = _JSON_ESCAPE.sub(_unescape, text if "\n" in text.strip() else _indented(text))
+    _divide(text.split("\n"), 1, _LANGUAGES.get(extension, extension), outline)
+
+
+def _divide(lines: list[str], level: int, language: str, outline: Outline) -> None:
+    small: list[str] = []
+    parts = _parts(lines, level) if _size(lines) > _SHORT_CHARS and level <= _MAX_LEVELS else []
+    for name, part in parts or [("", lines)]:
+        if not name or _size(part) <= _OWN_SECTION_CHARS:
+            small += part
+            continue
+        outline.code("\n".join(small), language)
+        small = []
+        outline.heading(level + 1, name)
+        _divide(part, level + 1, language, outline)
+        outline.close(level + 1)
+    outline.code("\n".join(small), language)
+
+
+def _parts(lines: list[str], level: int) -> list[tuple[str, list[str]]]:
+    """Consecutive runs that cover all lines, each with a name if it has a body."""
+    names = {at: m[1] for at, line in enumerate(lines) if (m := _SECTION.fullmatch(line))}
+    if level > 1 or not names:
+        code = [at for at, line in enumerate(lines) if not _is_remark(line)]
+        if level > 1 or (code and lines[code[0]].strip() in ("{", "[")):
+            code = code[1:]  # The line that opens this part.
+        code = [at for at in code if not _CLOSES.match(lines[at].strip())]
+        outermost = min((_indent(lines[at]) for at in code), default=0)
+        names = {
+            at: _name(lines[at]) if _indent(lines[following]) > outermost else ""
+            for at, following in pairwise([*code, *code[-1:]])
+            if _indent(lines[at]) == outermost
+        }
+    starts = {0: ""} | {_with_comments(lines, at): name for at, name in names.items()}
+    return [(starts[start], lines[start:end]) for start, end in pairwise([*starts, len(lines)])]
+
+
+def _with_comments(lines: list[str], start: int) -> int:
+    while start and (
+        lines[start - 1].lstrip().startswith(_COMMENT) or lines[start - 1].strip() == "{"
+    ):
+        start -= 1
+    return start
+
+
+def _name(line: str) -> str:
+    name = line.partition(" #")[0].strip().removeprefix("- ").rstrip(" :={[(|>\\,")
+    return name.replace('"', "")[:60]
+
+
+def _is_remark(line: str) -> bool:
+    return line.strip() in ("", "---") or line.lstrip().startswith(_COMMENT)
+
+
+def _indent(line: str) -> int:
+    # YAML lets a list's dashes stand in their parent's column.
+    return len(line) - len(line.lstrip(" \t-"))
+
+
+def _size(lines: list[str]) -> int:
+    return sum(map(len, lines)) + len(lines)
+
+
+def _indented(json: str) -> str:
+    """Lays out one-line JSON. Loading and dumping it would turn 1.10 into 1.1."""
+    pieces: list[str] = []
+    depth = 0
+    for token in _JSON_TOKEN.findall(json):
+        depth = max(0, depth + (token in ("{", "[")) - (token in ("}", "]")))
+        if depth > MAX_NESTING:
+            raise too_deep()
+        if token in ("{", "[", ","):
+            pieces.append(token + "\n" + "  " * depth)
+        elif token in ("}", "]"):
+            pieces.append("\n" + "  " * depth + token)
+        else:
+            pieces.append(": " if token == ":" else token.strip())
+    return "".join(pieces)
+
+
+def _unescape(escape: re.Match[str]) -> str:
+    if not escape[1]:
+        return escape[0]
+    return bytes.fromhex(escape[1].replace("\\u", "")).decode("utf-16-be", "replace")

@@ -1,0 +1,153 @@
+"""Word documents, with tracked changes accepted.
+
+python-docx opens the package. The text is taken from the XML, since its own `.text` leaves out
+insertions, content controls, text boxes and footnotes.
+"""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from typing import Any
+
+import docx
+from docx.oxml import parse_xml
+from docx.oxml.ns import qn
+
+from brain_retriever.readers.document import Unreadable
+from brain_retriever.readers.outline import Outline
+
+MAX_UNPACKED_BYTES = 200 * 1024 * 1024
+MAX_XML_BYTES = 50 * 1024 * 1024
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+_HEADING = re.compile(r"heading (\d)")
+_PLACEHOLDER_TITLES = ("word document", "document", "untitled")
+_P, _T, _TABLE, _ROW, _CELL, _VALUE = map(qn, ("w:p", "w:t", "w:tbl", "w:tr", "w:tc", "w:val"))
+_LINK, _FOOTNOTE, _ENDNOTE = map(qn, ("w:hyperlink", "w:footnoteReference", "w:endnoteReference"))
+_CHARACTERS = {qn("w:tab"): "\t", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBreakHyphen"): "-"}
+_MATH_TEXT = qn("m:t")
+_UNSEEN = {
+    *map(qn, ("w:del", "w:moveFrom", "w:pPr")),
+    "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback",
+}
+
+
+def read(data: bytes, outline: Outline) -> None:
+    document = _open(data)
+    body = _Body(document)
+    paragraphs = document.element.body.iter(_P)
+    title = document.core_properties.title
+    # The title in the properties is often a template's, so one on the page comes first.
+    if not any(body.style(p) == "title" for p in paragraphs):
+        outline.title = "" if title.lower() in _PLACEHOLDER_TITLES else title
+    outline.properties(body.margins())
+    for element in _within(document.element.body, _P, _TABLE):
+        if element.tag == _TABLE:
+            outline.table(body.rows(element))
+        else:
+            body.write(element, outline)
+
+
+def _open(data: bytes) -> Any:
+    if data.startswith(_COMPOUND_FILE):
+        raise Unreadable("failed", "It is encrypted, or an old .doc. Save it as a plain DOCX.")
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as package:
+            # zipfile never unpacks more than a member's stated size.
+            sizes = [(member.filename, member.file_size) for member in package.infolist()]
+        for suffix, limit in (("", MAX_UNPACKED_BYTES), (".xml", MAX_XML_BYTES)):
+            if sum(size for name, size in sizes if name.endswith(suffix)) > limit:
+                what = "Its text unpacks" if suffix else "It unpacks"
+                raise Unreadable("skipped", f"{what} to over the limit of {limit >> 20} MB.")
+        return docx.Document(io.BytesIO(data))
+    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError):
+        raise Unreadable("failed", "It is damaged, or not a Word document.") from None
+
+
+def _within(parent: Any, *tags: str) -> Iterator[Any]:
+    """The outermost elements with these tags, through any wrappers."""
+    for child in parent:
+        if child.tag in tags:
+            yield child
+        elif child.tag not in _UNSEEN:
+            yield from _within(child, *tags)
+
+
+def _setting(element: Any, *path: str) -> str | None:
+    found = element.find("/".join(map(qn, path)))
+    return None if found is None else found.get(_VALUE, "")
+
+
+class _Body:
+    def __init__(self, document: Any) -> None:
+        self._styles = {style.get(qn("w:styleId")): style for style in document.styles.element}
+        self._relations = document.part.rels
+        self._notes = {
+            (reference, note.get(qn("w:id"))): note
+            for reference, kind in ((_FOOTNOTE, "footnotes"), (_ENDNOTE, "endnotes"))
+            for part in self._parts(kind)
+            for note in part
+        }
+
+    def style(self, paragraph: Any) -> str:
+        style = self._style_element(paragraph)
+        return "" if style is None else (_setting(style, "w:name") or "").lower()
+
+    def write(self, paragraph: Any, outline: Outline) -> None:
+        text, style = self._text(paragraph).strip(), self.style(paragraph)
+        if style == "title":
+            outline.heading(1, text)
+        elif level := self._heading_level(paragraph, style):
+            outline.heading(level, text)
+        elif text and not style.startswith("toc "):
+            numbered = _setting(paragraph, "w:pPr", "w:numPr") is not None
+            listed = numbered or style.startswith(("list bullet", "list number"))
+            outline.prose(f"- {text}" if listed else text)
+
+    def rows(self, table: Any) -> Iterator[list[str]]:
+        """Merged cells are repeated downwards, so that each row stands alone."""
+        above: list[str] = []
+        for tr in _within(table, _ROW):
+            row: list[str] = []
+            for cell in _within(tr, _CELL):
+                continues = _setting(cell, "w:tcPr", "w:vMerge") in ("", "continue")
+                row.append(above[len(row)] if continues and above[len(row) :] else self._text(cell))
+                row += [""] * (min(int(_setting(cell, "w:tcPr", "w:gridSpan") or 1), 63) - 1)
+            yield row
+            above = row
+
+    def margins(self) -> list[str]:
+        """What the page headers and footers say, once."""
+        texts = (self._text(part) for kind in ("header", "footer") for part in self._parts(kind))
+        return [text for text in dict.fromkeys(texts) if not text.strip().isdecimal()]
+
+    def _parts(self, kind: str) -> Iterator[Any]:
+        for relation in self._relations.values():
+            if relation.reltype.endswith(f"/{kind}") and not relation.is_external:
+                yield parse_xml(relation.target_part.blob)
+
+    def _style_element(self, paragraph: Any) -> Any:
+        name = _setting(paragraph, "w:pPr", "w:pStyle")
+        return self._styles.get(name) if name else None
+
+    def _heading_level(self, paragraph: Any, style: str) -> int | None:
+        if heading := _HEADING.fullmatch(style):
+            return int(heading[1])
+        for holder in (paragraph, self._style_element(paragraph)):
+            if holder is not None and (level := _setting(holder, "w:pPr", "w:outlineLvl")):
+                return int(level) + 1 if level != "9" else None
+        return None
+
+    def _text(self, element: Any) -> str:
+        tag = element.tag
+        if tag in (_T, _MATH_TEXT):
+            return element.text or ""
+        if tag in _UNSEEN or tag in _CHARACTERS:
+            return _CHARACTERS.get(tag, "")
+        if tag in (_FOOTNOTE, _ENDNOTE):
+            note = self._notes.pop((tag, element.get(qn("w:id"))), None)
+            return "" if note is None else f" ({self._text(note).strip()})"
+        text = "".join(map(self._text, element))
+        if tag == _LINK and (link := self._relations.get(element.get(qn("r:id")))):
+            return text if link.target_ref.rstrip("/") in text else f"{text} ({link.target_ref})"
+        return f"\n{text}\n" if tag == _P else text

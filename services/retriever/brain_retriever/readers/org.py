@@ -1,0 +1,88 @@
+"""Org mode: headlines, blocks, tables, links, drawers and the keywords that name a note."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby, takewhile
+
+from brain_retriever.readers.metadata import read_field
+from brain_retriever.readers.outline import Outline
+
+_HEADLINE = re.compile(r"(\*+) +(.*)")
+_HEADLINE_TAGS = re.compile(r"(?::[\w@#%]+)+:")
+_BLOCK = re.compile(r"\s*#\+begin_(src|example|comment|export)\b *(\S*)", re.IGNORECASE)
+_KEYWORD = re.compile(r"\s*#\+(\w+):\s*(.*)")
+_PROPERTY = re.compile(r"\s*:([\w-]+):(?:\s+(.*))?")
+_UNSEEN = re.compile(r"\s*(?:#(?: |$)|#\+(?:begin|end)_|CLOCK: |-{5,}$)", re.IGNORECASE)
+_LINK = re.compile(r"\[\[([^\[\]]+)\](?:\[([^\[\]]+)\])?\]")
+_EXPORT_SETTING = re.compile(
+    r"startup|options|property|setupfile|results|tblfm|todo|seq_todo|name|(attr|html|latex).*"
+)
+
+
+def read(text: str, outline: Outline) -> None:
+    lines = iter(text.split("\n"))
+    body: list[str] = []
+    for line in lines:
+        if headline := _HEADLINE.fullmatch(line):
+            _flush(body, outline)
+            _headline(len(headline[1]), headline[2].rstrip(), outline)
+        elif block := _BLOCK.match(line):
+            _flush(body, outline)
+            code = _block_body(block[1].lower(), lines)
+            if block[1].lower() != "comment":
+                outline.code(code, block[2])
+        elif keyword := _KEYWORD.fullmatch(line):
+            body += _keyword(keyword[1].lower(), keyword[2], outline)
+        elif drawer := _PROPERTY.fullmatch(line):
+            body += _property(drawer[1], drawer[2], outline)
+        elif not _UNSEEN.match(line):
+            body.append(_LINK.sub(_link, line))
+    _flush(body, outline)
+
+
+def _headline(stars: int, text: str, outline: Outline) -> None:
+    words, _, last = text.rpartition(" ")
+    if _HEADLINE_TAGS.fullmatch(last):
+        outline.tags += last.split(":")
+        text = words
+    # Only #+title names an Org file: its first headline is one entry among others.
+    outline.heading(stars + 1, _LINK.sub(_link, text))
+
+
+def _block_body(kind: str, lines: Iterator[str]) -> str:
+    body = takewhile(lambda line: line.strip().lower() != f"#+end_{kind}", lines)
+    return "\n".join(re.sub(r"^(\s*),(?=\*|#\+)", r"\1", line) for line in body)
+
+
+def _keyword(name: str, value: str, outline: Outline) -> list[str]:
+    if name == "caption":
+        return [value]
+    if name == "filetags":
+        read_field("tags", value.replace(":", " "), outline)
+    elif not _EXPORT_SETTING.fullmatch(name):
+        read_field(name, value, outline)
+    return []
+
+
+def _property(name: str, value: str | None, outline: Outline) -> list[str]:
+    if name.upper() == "ROAM_ALIASES" and value:
+        outline.aliases += [alias.strip('"') for alias in re.findall(r'"[^"]*"|\S+', value)]
+        return []
+    return [f"{name}: {value}"] if value and name.upper() not in ("ID", "CUSTOM_ID") else []
+
+
+def _link(link: re.Match[str]) -> str:
+    target, label = link.groups()
+    if label and "://" in target:
+        return f"{label} ({target})"
+    return label or target.removeprefix("file:")
+
+
+def _flush(body: list[str], outline: Outline) -> None:
+    for is_table, lines in groupby(body, lambda line: line.lstrip().startswith("|")):
+        if is_table:
+            rows = (line.strip() for line in lines if not line.lstrip().startswith("|-"))
+            outline.table(row[1:].removesuffix("|").split("|") for row in rows)
+        else:
+            outline.prose("\n".join(lines))
+    body.clear()
