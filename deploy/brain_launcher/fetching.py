@@ -23,7 +23,7 @@ NATS_RELEASE = f"https://github.com/nats-io/nats-server/releases/download/{NATS_
 
 
 def fetch(package: Package, cache: Path) -> Path:
-    """Returns its executable. Packages that an interrupted run had finished are not fetched again."""
+    """Returns its executable. After an interruption, finished packages are not fetched again."""
     if found := package.find(cache):
         return found
     prefix = package.prefix(cache)

@@ -73,7 +73,7 @@ class Postgres:
         return f"postgresql://{USER}:{self.password}@{LOOPBACK}:{self.port}/postgres"
 
     def initialize(self) -> None:
-        """Builds the cluster beside its place, so that an interrupted start leaves no half of one."""
+        """Builds the cluster beside its place, so that an interruption leaves no half of one."""
         account = _account()
         if self.folder.exists():
             return

@@ -1,0 +1,1 @@
+"""What the commands that connect straight to Postgres and NATS do."""
