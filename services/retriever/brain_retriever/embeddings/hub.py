@@ -1,0 +1,38 @@
+"""Model files from the Hugging Face hub. What is cached costs no request."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from brain_shared.errors import Unavailable
+
+log = logging.getLogger(__name__)
+
+
+def fetch(repo: str, filename: str, cache_dir: Path) -> Path:
+    return fetch_any(repo, [filename], cache_dir)
+
+
+def fetch_any(repo: str, filenames: Sequence[str], cache_dir: Path) -> Path:
+    """The first of these files that is cached, else the first that can be downloaded."""
+    models = cache_dir / "models"
+    # The cache's layout is documented, and reading it spares a running service the library.
+    stored = models / f"models--{repo.replace('/', '--')}"
+    for filename in filenames:
+        if cached := sorted(stored.glob(f"snapshots/*/{filename}")):
+            return cached[0]
+
+    from huggingface_hub import hf_hub_download  # pyright: ignore[reportUnknownVariableType]
+
+    reasons: list[str] = []
+    for filename in filenames:
+        log.info("downloading %s of %s", filename, repo)
+        try:
+            return Path(hf_hub_download(repo, filename, cache_dir=models))
+        except Exception as error:  # The hub's errors share no base class.
+            reasons.append(str(error).strip().partition("\n")[0].rstrip(".") or repr(error))
+    raise Unavailable(
+        "download_failed",
+        f"{filenames[0]} of the model {repo} could not be downloaded ({reasons[0]}). "
+        "Check the model's name and the network, then start again.",
+    )

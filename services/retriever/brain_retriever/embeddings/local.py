@@ -1,0 +1,131 @@
+"""A sentence-transformer in ONNX form, run in this process.
+
+Texts go through one at a time, on one thread for each core. On a CPU batches are no faster, and
+an int8 model scales a whole batch together, so a vector would depend on its neighbours.
+"""
+
+# pyright: reportUnknownMemberType=false, reportUnknownVariableType=false
+
+import asyncio
+import os
+import time
+from collections.abc import AsyncGenerator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+import onnxruntime
+from tokenizers import Tokenizer, Truncation
+
+from brain_retriever.embeddings.hub import fetch_any
+from brain_retriever.embeddings.model import EmbeddingFailed, Vectors
+from brain_retriever.settings import RetrieverSettings
+from brain_shared.errors import Invalid
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_POOLED_BY_FIRST_TOKEN = ("bge-", "mxbai-embed", "arctic-embed")
+_MAX_THREADS = 8
+# For this long after a question, passages leave one core to the rest of the turn.
+_CHAT_SECONDS = 3
+
+
+def model_files(name: str, cache_dir: Path) -> tuple[Path, Path]:
+    """The weights and the tokenizer, downloaded if need be."""
+
+    def find(filenames: Sequence[str]) -> Path:
+        if not name.startswith(("/", ".", "~")) and not Path(name).is_dir():
+            return fetch_any(name, filenames, cache_dir)
+        for filename in filenames:
+            if (file := Path(name).expanduser() / filename).is_file():
+                return file
+        raise Invalid("bad_setting", f"BOR_EMBED_MODEL: {name} holds no {filenames[-1]}.")
+
+    return find(_WEIGHTS), find(["tokenizer.json"])
+
+
+def _cores() -> int:
+    allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
+    return min(len(allowed) or os.cpu_count() or 1, _MAX_THREADS)
+
+
+class LocalModel:
+    def __init__(self, name: str, cache_dir: Path, max_tokens: int) -> None:
+        weights, tokenizer_file = model_files(name, cache_dir)
+        self.name = name
+        self.tokenizer_file: Path | None = tokenizer_file
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_cpu_mem_arena = False  # An arena never gives memory back.
+        options.log_severity_level = 4
+        try:
+            self._tokenizer = Tokenizer.from_file(tokenizer_file).compile()
+            self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+        except Exception as error:  # Neither library has a base class for its errors.
+            message = f"The embedder {name} cannot be loaded ({error}). Delete or mend {weights}."
+            raise Invalid("bad_setting", message) from error
+        self._inputs: list[str] = [node.name for node in self._session.get_inputs()]
+        self._truncation = Truncation(max_tokens)
+        self._first_token = any(mark in name.lower() for mark in _POOLED_BY_FIRST_TOKEN)
+        self._cores = _cores()
+        self._question_threads = ThreadPoolExecutor(self._cores, "embed-question")
+        self._passage_threads = ThreadPoolExecutor(self._cores, "embed-passage")
+        self._cores_beside_chat = asyncio.Semaphore(max(self._cores - 1, 1))
+        self._chat_until = 0.0
+
+    def close(self) -> None:
+        self._question_threads.shutdown(cancel_futures=True)
+        self._passage_threads.shutdown(cancel_futures=True)
+
+    async def embed(self, texts: Sequence[str], *, urgent: bool) -> Vectors:
+        if urgent:
+            self._chat_until = time.monotonic() + _CHAT_SECONDS
+            return np.stack([await self._run(self._question_threads, text) for text in texts])
+        rows = dict[int, Vectors]()
+        waiting = iter(enumerate(texts))
+
+        # Each lane queues one text at a time, so a long file takes turns with short ones.
+        async def lane() -> None:
+            for index, text in waiting:
+                if time.monotonic() < self._chat_until:
+                    async with self._cores_beside_chat:
+                        rows[index] = await self._run(self._passage_threads, text)
+                else:
+                    rows[index] = await self._run(self._passage_threads, text)
+
+        await asyncio.gather(*(lane() for _ in range(self._cores)))
+        return np.stack([rows[index] for index in range(len(texts))])
+
+    def _run(self, threads: ThreadPoolExecutor, text: str) -> asyncio.Future[Vectors]:
+        return asyncio.get_running_loop().run_in_executor(threads, self._vector, text)
+
+    def _vector(self, text: str) -> Vectors:
+        tokens = self._tokenizer.encode(text, padding=None, truncation=self._truncation)
+        columns = {
+            "input_ids": tokens.ids,
+            "attention_mask": tokens.attention_mask,
+            "token_type_ids": tokens.type_ids,
+        }
+        try:
+            feed = {name: np.array([columns[name]], np.int64) for name in self._inputs}
+            (states,) = cast(list[Vectors], self._session.run(None, feed))[0]
+        except Exception as error:
+            raise EmbeddingFailed(
+                f"The embedder {self.name} failed on {len(tokens)} tokens. "
+                "Check BOR_EMBED_MODEL, and that BOR_EMBED_MAX_TOKENS fits its window."
+            ) from error
+        if states.ndim == 1:  # The graph pools by itself.
+            return states
+        return states[0] if self._first_token else states.mean(axis=0)
+
+
+@asynccontextmanager
+async def open_local_model(settings: RetrieverSettings) -> AsyncGenerator[LocalModel]:
+    name = settings.embed_model or DEFAULT_MODEL
+    model = await asyncio.to_thread(LocalModel, name, settings.cache_dir, settings.embed_max_tokens)
+    try:
+        yield model
+    finally:
+        model.close()

@@ -1,0 +1,139 @@
+"""An OpenAI-compatible embedding server."""
+
+import asyncio
+import re
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import httpx2
+import numpy as np
+from pydantic import BaseModel, ValidationError
+
+from brain_retriever.embeddings.model import EmbeddingFailed, Vectors
+from brain_retriever.settings import RetrieverSettings
+from brain_shared.addresses import is_loopback
+from brain_shared.logs import without_credentials
+
+# The smallest common cap is 20. A server that takes fewer gets each batch in halves.
+_BATCH_SIZE = 16
+_PASSAGE_REQUESTS = 4
+_QUESTION_SECONDS = 30
+_PASSAGE_SECONDS = 120
+_BUSY = (429, 502, 503, 504)
+_BUSY_PAUSES = (0.25, 1.0)
+_MAX_PAUSE_SECONDS = 10
+_TOO_MUCH = re.compile(
+    r"too (long|large|big|many)|exceed|maximum|at most|(less|larger|more) than|batch size", re.I
+)
+_MIN_SPLIT_CHARS = 100
+
+
+class _Row(BaseModel):
+    embedding: list[float]
+    index: int = 0
+
+
+class _Reply(BaseModel):
+    data: list[_Row]
+
+
+class _TooMuch(EmbeddingFailed):
+    """The server might take fewer texts, or a shorter one."""
+
+
+class RemoteModel:
+    def __init__(self, http: httpx2.AsyncClient, name: str, key: str | None) -> None:
+        self.name = name
+        self.tokenizer_file: Path | None = None
+        self._http = http
+        self._key = key
+        self._passage_requests = asyncio.Semaphore(_PASSAGE_REQUESTS)
+
+    async def embed(self, texts: Sequence[str], *, urgent: bool) -> Vectors:
+        rows: list[list[float]] = []
+        for start in range(0, len(texts), _BATCH_SIZE):
+            # Servers refuse an empty text.
+            batch = [text.strip() or "." for text in texts[start : start + _BATCH_SIZE]]
+            if urgent:
+                rows += await self._embed_in_parts(batch, _QUESTION_SECONDS)
+            else:
+                async with self._passage_requests:
+                    rows += await self._embed_in_parts(batch, _PASSAGE_SECONDS)
+        self._require_one_width(rows)
+        return np.array(rows, np.float32)
+
+    async def _embed_in_parts(self, texts: list[str], timeout: float) -> list[list[float]]:
+        try:
+            return await self._request(texts, timeout)
+        except _TooMuch:
+            if len(texts) == 1 and len(texts[0]) < _MIN_SPLIT_CHARS:
+                raise
+        if len(texts) > 1:
+            half = len(texts) // 2
+            first = await self._embed_in_parts(texts[:half], timeout)
+            return first + await self._embed_in_parts(texts[half:], timeout)
+        # The server counts more tokens than Brain guessed. Both halves count, so nothing is cut.
+        half = len(texts[0]) // 2
+        halves = await self._embed_in_parts([texts[0][:half], texts[0][half:]], timeout)
+        self._require_one_width(halves)
+        return [np.mean(halves, axis=0).tolist()]
+
+    async def _request(self, texts: list[str], timeout: float) -> list[list[float]]:
+        response = await self._post(texts, timeout)
+        for pause in _BUSY_PAUSES:
+            if response.status_code not in _BUSY:
+                break
+            asked = response.headers.get("Retry-After", "")
+            await asyncio.sleep(min(int(asked), _MAX_PAUSE_SECONDS) if asked.isdecimal() else pause)
+            response = await self._post(texts, timeout)
+        if not response.is_success:
+            status = response.status_code
+            failure = self._failure(f"answered HTTP {status}: {response.text}")
+            too_much = status in (400, 422, 500) and _TOO_MUCH.search(response.text)
+            several = status in (400, 422) and len(texts) > 1
+            raise _TooMuch(failure.message) if status == 413 or too_much or several else failure
+        try:
+            rows = _Reply.model_validate_json(response.content).data
+        except ValidationError:
+            raise self._failure(f"sent no lists of numbers: {response.text}") from None
+        if len(rows) != len(texts):
+            raise self._failure(f"sent {len(rows)} vectors for {len(texts)} texts")
+        return [row.embedding for row in sorted(rows, key=lambda row: row.index)]
+
+    async def _post(self, texts: list[str], timeout: float) -> httpx2.Response:
+        # Some proxies mangle base64, which is what OpenAI's own client asks for.
+        body = {"model": self.name, "input": texts, "encoding_format": "float"}
+        try:
+            return await self._http.post(
+                "embeddings", json=body, timeout=httpx2.Timeout(timeout, connect=5)
+            )
+        except httpx2.RequestError as error:
+            raise self._failure(f"does not answer ({str(error) or type(error).__name__})") from None
+
+    def _require_one_width(self, rows: list[list[float]]) -> None:
+        if len({len(row) for row in rows}) > 1:
+            raise self._failure("sent vectors of different lengths")
+
+    def _failure(self, what: str) -> EmbeddingFailed:
+        what = " ".join((what.replace(self._key, "***") if self._key else what).split())
+        what = "".join(filter(str.isprintable, what[:200])).rstrip(".")
+        where = without_credentials(str(self._http.base_url).rstrip("/"))
+        return EmbeddingFailed(
+            f"The embedder at {where} {what}. "
+            "Check the server, BOR_EMBED_BASE_URL, BOR_EMBED_MODEL and BOR_EMBED_API_KEY."
+        )
+
+
+@asynccontextmanager
+async def open_remote_model(settings: RetrieverSettings) -> AsyncGenerator[RemoteModel]:
+    address = httpx2.URL(settings.embed_base_url or "")
+    key = settings.embed_api_key.get_secret_value() if settings.embed_api_key else None
+    async with httpx2.AsyncClient(
+        base_url=address,
+        headers={"Authorization": f"Bearer {key}"} if key else None,
+        # Shorter than the servers' own, so that no request meets a connection as it closes.
+        limits=httpx2.Limits(keepalive_expiry=2),
+        trust_env=not is_loopback(address.host),
+    ) as http:
+        yield RemoteModel(http, settings.embed_model or "", key)

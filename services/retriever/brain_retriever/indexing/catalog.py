@@ -1,0 +1,151 @@
+"""Says what the index holds."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import get_args
+
+from sqlalchemy import ColumnElement, func, select, text
+
+from brain_retriever.embeddings import Embedder
+from brain_retriever.indexing.spaces import ADOPTED
+from brain_retriever.store import chunks, documents
+from brain_shared.contracts.base import Empty, MessageT
+from brain_shared.contracts.sources import (
+    Source,
+    SourceContent,
+    SourcePassage,
+    SourceQuery,
+    SourceReading,
+    SourceRef,
+    Sources,
+    SourceStatus,
+)
+from brain_shared.contracts.status import IndexStatus
+from brain_shared.database import Database
+from brain_shared.errors import NotFound
+
+SOURCE_COLUMNS = (
+    *documents.c["collection", "path", "title", "status", "detail", "updated_at", "digest"],
+    documents.c.chunk_count.label("chunks"),
+)
+# Well within one bus message.
+_PAGE_BYTES = 700_000
+
+_PENDING = text("SELECT count(*) FROM documents WHERE status = 'pending'")
+_TOTALS = text(f"""
+    SELECT count(*) FILTER (WHERE chunk_count > 0) AS documents,
+        coalesce(sum(chunk_count), 0) AS chunks,
+        count(*) FILTER (WHERE status = 'pending') AS pending,
+        count(*) FILTER (WHERE space <> :space) AS outdated,
+        count(*) FILTER (WHERE attempts > 0 AND retry_at IS NOT NULL) AS postponed,
+        ({ADOPTED}) AS adopted
+    FROM documents
+""")
+
+
+def no_such_source(source: SourceRef) -> NotFound:
+    message = f"There is no {source.path} in {source.collection}. /api/sources lists the files."
+    return NotFound("source_not_found", message)
+
+
+@dataclass(frozen=True)
+class Catalog:
+    database: Database
+    embedder: Embedder
+
+    async def pending(self) -> int:
+        async with self.database.autocommit() as connection:
+            return (await connection.execute(_PENDING)).scalar_one()
+
+    async def status(self, _: Empty) -> IndexStatus:
+        async with self.database.autocommit() as connection:
+            totals = (await connection.execute(_TOTALS, {"space": self.embedder.space.id})).one()
+        status = IndexStatus(
+            documents=totals.documents,
+            chunks=totals.chunks,
+            pending=totals.pending,
+            embedder=self.embedder.name,
+        )
+        if totals.adopted != self.embedder.identity:
+            status.notice = (
+                f"A retriever was started with another embedder than {status.embedder}. "
+                "Give every retriever the same BOR_EMBED_ settings, and restart this one."
+            )
+        elif totals.postponed:
+            status.notice = (
+                f"Embedding failed for {totals.postponed:,} of the files. Brain retries."
+            )
+        elif totals.outdated:
+            status.notice = (
+                f"The embedder is now {status.embedder}, so the notes are being embedded again: "
+                f"{totals.documents - totals.outdated:,} of {totals.documents:,} done."
+            )
+        return status
+
+    async def list(self, query: SourceQuery) -> Sources:
+        matches: list[ColumnElement[bool]] = []
+        if query.collection:
+            matches.append(documents.c.collection == query.collection)
+        if wanted := query.q.strip():
+            names = documents.c.collection + "/" + documents.c.path + "\n" + documents.c.title
+            matches.append(names.icontains(wanted, autoescape=True))
+        counting = select(documents.c.status, func.count()).where(*matches).group_by("status")
+        if query.status:
+            matches.append(documents.c.status == query.status)
+        page = (
+            select(*SOURCE_COLUMNS)
+            .where(*matches)
+            .order_by(documents.c.collection, documents.c.path)
+            .offset(query.offset)
+            .limit(query.limit)
+        )
+        counts: dict[SourceStatus, int] = dict.fromkeys(get_args(SourceStatus), 0)
+        async with self.database.autocommit() as connection:
+            counts.update((await connection.execute(counting)).tuples().all())
+            sources = _as_many_as_fit(Source, await connection.execute(page))
+        total = counts[query.status] if query.status else sum(counts.values())
+        return Sources(
+            sources=sources,
+            total=total,
+            counts=counts,
+            next_offset=_next_offset(query.offset, len(sources), total),
+        )
+
+    async def read(self, reading: SourceReading) -> SourceContent:
+        async with self.database.transaction() as connection:
+            # One version, even if another is swapped in between the two statements.
+            await connection.execute(text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"))
+            found = await connection.execute(
+                select(*SOURCE_COLUMNS, *documents.c["id", "aliases", "tags"]).where(
+                    documents.c.collection == reading.collection, documents.c.path == reading.path
+                )
+            )
+            if (document := found.mappings().first()) is None:
+                raise no_such_source(reading)
+            rows = await connection.execute(
+                select(*chunks.c["position", "heading", "text", "page"])
+                .where(chunks.c.document_id == document["id"], chunks.c.position >= reading.offset)
+                .order_by(chunks.c.position)
+                .limit(reading.limit)
+            )
+        passages = _as_many_as_fit(SourcePassage, rows)
+        next_offset = _next_offset(reading.offset, len(passages), document["chunks"])
+        return SourceContent.model_validate(
+            {**document, "passages": passages, "next_offset": next_offset}
+        )
+
+
+def _next_offset(offset: int, count: int, total: int) -> int | None:
+    return offset + count if count and offset + count < total else None
+
+
+def _as_many_as_fit(kind: type[MessageT], rows: Iterable[object]) -> list[MessageT]:
+    entries: list[MessageT] = []
+    room = _PAGE_BYTES
+    for row in rows:
+        entry = kind.model_validate(row, from_attributes=True)
+        room -= len(entry.model_dump_json().encode())
+        if room < 0 and entries:
+            break
+        entries.append(entry)
+    return entries

@@ -1,0 +1,124 @@
+"""Accepts uploads and removals. Once one is acknowledged, it is in Postgres."""
+
+import hashlib
+import logging
+from dataclasses import dataclass
+
+from sqlalchemy import delete, select, text
+from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from brain_retriever.indexing.catalog import SOURCE_COLUMNS, no_such_source
+from brain_retriever.indexing.versions import file_title, free_chunks, leave_unread
+from brain_retriever.store import documents, tombstones
+from brain_shared.bus import Bus
+from brain_shared.bus.objects import borrow
+from brain_shared.contracts.base import Empty
+from brain_shared.contracts.sources import (
+    INDEX_REQUESTED,
+    IndexJob,
+    Source,
+    SourceChange,
+    SourceUpload,
+)
+from brain_shared.database import Database
+from brain_shared.errors import BrainError, Conflict
+
+log = logging.getLogger(__name__)
+
+NOW_AS_REVISION = "extract(epoch FROM clock_timestamp()) * 1e6"
+
+# There may be no row to lock yet.
+_LOCK_PATH = text("SELECT pg_advisory_xact_lock(hashtext(:collection), hashtext(:path))")
+# A revision from the future is no later change: the clock was set back.
+_LATER_CHANGE = text(f"""
+    SELECT revision FROM (
+        SELECT collection, path, revision FROM documents
+        UNION ALL SELECT collection, path, revision FROM tombstones
+    ) AS changes
+    WHERE collection = :collection AND path = :path
+        AND revision > :revision AND revision <= {NOW_AS_REVISION}
+""")
+_UNCHANGED = "old.status = 'indexed' AND old.digest = excluded.digest"
+_STORE = text(f"""
+    WITH document AS (
+        INSERT INTO documents AS old (collection, path, title, revision, digest, status)
+        VALUES (:collection, :path, :title, :revision, :digest, 'pending')
+        ON CONFLICT (collection, path) DO UPDATE SET
+            revision = excluded.revision, digest = excluded.digest, attempts = 0, retry_at = NULL,
+            status = CASE WHEN {_UNCHANGED} THEN old.status ELSE 'pending' END,
+            detail = CASE WHEN {_UNCHANGED} THEN old.detail END,
+            updated_at = CASE WHEN {_UNCHANGED} THEN old.updated_at ELSE now() END
+        RETURNING *, chunk_count AS chunks
+    ), content AS (
+        INSERT INTO contents (document_id, file)
+        SELECT id, :file FROM document WHERE status = 'pending'
+        ON CONFLICT (document_id) DO UPDATE SET file = excluded.file
+    )
+    SELECT * FROM document
+""")
+
+
+@dataclass(frozen=True)
+class Intake:
+    bus: Bus
+    database: Database
+
+    async def put(self, upload: SourceUpload) -> Source:
+        file = await borrow(self.bus, upload.object_name) if upload.object_name else upload.content
+        values = {
+            "title": file_title(upload.path),
+            "digest": None if upload.unread else hashlib.sha256(file).hexdigest(),
+            "file": file,
+        }
+        async with self.database.transaction() as connection:
+            change = await _take_turn(connection, upload)
+            row = (await connection.execute(_STORE, change | values)).one()
+            if unread := upload.unread:
+                await leave_unread(connection, row.id, upload.path, unread.status, unread.detail)
+                stored = select(*SOURCE_COLUMNS).where(documents.c.id == row.id)
+                row = (await connection.execute(stored)).one()
+        if row.status == "pending":
+            try:
+                job = IndexJob(document_id=row.id, revision=upload.revision)
+                await self.bus.enqueue(INDEX_REQUESTED, job)
+            except BrainError as error:
+                log.warning("a stored file will be queued later: %s", error)
+        return Source.model_validate(row, from_attributes=True)
+
+    async def delete(self, removal: SourceChange) -> Empty:
+        async with self.database.transaction() as connection:
+            change = await _take_turn(connection, removal)
+            await connection.execute(
+                insert(tombstones)
+                .values(change)
+                .on_conflict_do_update(["collection", "path"], set_={"revision": removal.revision})
+            )
+            found = await remove_document(connection, removal.collection, removal.path)
+        if not found:
+            raise no_such_source(removal)
+        return Empty()
+
+
+async def _take_turn(connection: AsyncConnection, change: SourceChange) -> dict[str, object]:
+    """Waits for other changes to the path, and refuses this one if a later one came first."""
+    values = change.model_dump(include={"collection", "path", "revision"})
+    await connection.execute(_LOCK_PATH, values)
+    if (await connection.execute(_LATER_CHANGE, values)).first() is not None:
+        raise Conflict("superseded", f"A later change to {change.path} arrived first, and stands.")
+    return values
+
+
+async def remove_document(connection: AsyncConnection, collection: str, path: str) -> bool:
+    """Ids are never used again, so a job for the document finds nothing to write to."""
+    found = await connection.execute(
+        select(documents.c.id, documents.c.chunk_count)
+        .where(documents.c.collection == collection, documents.c.path == path)
+        .with_for_update()
+    )
+    if (document := found.first()) is None:
+        return False
+    if document.chunk_count:
+        await free_chunks(connection, document.id)
+    await connection.execute(delete(documents).where(documents.c.id == document.id))
+    return True

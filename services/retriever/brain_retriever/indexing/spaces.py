@@ -1,0 +1,61 @@
+"""Which embedder the index follows: that of the retriever which started last."""
+
+from collections.abc import Mapping, Sequence
+
+from sqlalchemy import func, select, text
+from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from brain_retriever.embeddings import Embedder
+from brain_retriever.store import MAX_HNSW_WIDTH, VectorSpace, embedders
+from brain_shared.database import Database
+
+ADOPTED = "SELECT identity FROM embedders ORDER BY adopted_at DESC LIMIT 1"
+_INDEX_PREFIX = "chunks_hnsw_"
+
+_INDEXES = text(f"""
+    SELECT relname FROM pg_class JOIN pg_index ON oid = indexrelid
+    WHERE indrelid = 'chunks'::regclass AND starts_with(relname, '{_INDEX_PREFIX}')
+""")
+# Unlike `<>`, the two ranges can be read off the index.
+_MARK_OUTDATED = text("""
+    UPDATE documents SET status = 'pending', retry_at = now() WHERE id IN (
+        SELECT id FROM documents WHERE status = 'indexed' AND (space < :space OR space > :space)
+        FOR UPDATE SKIP LOCKED
+    )
+""")
+
+
+async def known_embedders(database: Database) -> Mapping[str, Sequence[float]]:
+    latest_first = select(*embedders.c["identity", "probe"]).order_by(embedders.c.adopted_at.desc())
+    async with database.autocommit() as connection:
+        return {row.identity: row.probe for row in await connection.execute(latest_first)}
+
+
+async def adopt(database: Database, embedder: Embedder) -> None:
+    """Gives the embedder its HNSW index, and marks what others embedded to be done again."""
+    space, now = embedder.space, func.clock_timestamp()
+    async with database.transaction() as connection:
+        await connection.execute(text("SELECT pg_advisory_xact_lock(hashtext('brain.embedder'))"))
+        await connection.execute(
+            insert(embedders)
+            .values(identity=embedder.identity, probe=embedder.probe.tolist(), adopted_at=now)
+            .on_conflict_do_update(["identity"], set_={"adopted_at": now})
+        )
+        wanted = f"{_INDEX_PREFIX}{space.id}"
+        indexes = set[str](await connection.scalars(_INDEXES))
+        for index in indexes - {wanted}:
+            await connection.execute(text(f'DROP INDEX "{index}"'))
+        if wanted not in indexes and space.width <= MAX_HNSW_WIDTH:
+            await connection.execute(
+                text(f"""
+                    CREATE INDEX {wanted} ON chunks
+                    USING hnsw ((CAST(embedding AS halfvec({space.width}))) halfvec_cosine_ops)
+                    WHERE {space.holds()}
+                """)
+            )
+        await mark_outdated(connection, space)
+
+
+async def mark_outdated(connection: AsyncConnection, space: VectorSpace) -> None:
+    await connection.execute(_MARK_OUTDATED, {"space": space.id})

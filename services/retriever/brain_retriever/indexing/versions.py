@@ -1,0 +1,111 @@
+"""Changes what a document answers with. The caller holds its row locked, in a transaction."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from sqlalchemy import delete, func, select, text, update
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from brain_retriever.chunking import Chunk
+from brain_retriever.retrieval.terms import forget_document
+from brain_retriever.store import VectorSpace, chunks, contents, documents
+from brain_shared.contracts.sources import MAX_DETAIL_CHARS
+
+_ROWS_AT_ONCE = 500
+
+_FREE_CHUNKS = text("""
+    WITH gone AS (
+        DELETE FROM chunks
+        WHERE document_id = :id AND position NOT IN (SELECT unnest(CAST(:kept AS integer[])))
+        RETURNING embed_key, embedding
+    )
+    INSERT INTO spare_vectors (embed_key, embedding) SELECT * FROM gone WHERE embed_key IS NOT NULL
+""")
+_ADD_CHUNKS = text("""
+    INSERT INTO chunks (document_id, space, position, heading, text, page, embed_key, embedding)
+    SELECT :id, :space, position, heading, text, page, key, CAST(vector AS halfvec)
+    FROM unnest(
+        CAST(:positions AS integer[]), CAST(:headings AS text[]), CAST(:texts AS text[]),
+        CAST(:pages AS integer[]), CAST(:keys AS bytea[]), CAST(:vectors AS text[])
+    ) AS new (position, heading, text, page, key, vector)
+""")
+
+
+@dataclass(frozen=True)
+class EmbeddedChunk:
+    chunk: Chunk
+    key: bytes
+    vector: str
+
+
+def file_title(path: str) -> str:
+    """The title of a file that has not been read."""
+    return PurePosixPath(path).stem
+
+
+async def free_chunks(
+    connection: AsyncConnection, document_id: int, kept: Sequence[int] = ()
+) -> None:
+    """Takes the document out of the search, but for the chunks at the positions `kept`."""
+    await forget_document(connection, document_id)
+    await connection.execute(_FREE_CHUNKS, {"id": document_id, "kept": kept})
+
+
+async def free_changed_chunks(
+    connection: AsyncConnection, document_id: int, new: Sequence[EmbeddedChunk]
+) -> list[EmbeddedChunk]:
+    """Leaves rows that would be written again as they are. Returns the chunks still to add."""
+    columns = chunks.c["position", "heading", "text", "page", "embed_key"]
+    rows = await connection.execute(select(*columns).where(chunks.c.document_id == document_id))
+    old = {tuple(row) for row in rows}
+    kept = {
+        item.chunk.position
+        for item in new
+        if (item.chunk.position, item.chunk.heading, item.chunk.text, item.chunk.page, item.key)
+        in old
+    }
+    await free_chunks(connection, document_id, sorted(kept))
+    return [item for item in new if item.chunk.position not in kept]
+
+
+async def add_chunks(
+    connection: AsyncConnection, document_id: int, space: VectorSpace, new: Sequence[EmbeddedChunk]
+) -> None:
+    for start in range(0, len(new), _ROWS_AT_ONCE):
+        part = new[start : start + _ROWS_AT_ONCE]
+        columns = {
+            "positions": [item.chunk.position for item in part],
+            "headings": [item.chunk.heading for item in part],
+            "texts": [item.chunk.text for item in part],
+            "pages": [item.chunk.page for item in part],
+            "keys": [item.key for item in part],
+            "vectors": [item.vector for item in part],
+        }
+        await connection.execute(_ADD_CHUNKS, {"id": document_id, "space": space.id, **columns})
+
+
+async def leave_unread(
+    connection: AsyncConnection, document_id: int, path: str, status: str, detail: str
+) -> None:
+    """Keeps only the file's name and why it is not read. An older version stops answering."""
+    if await connection.scalar(
+        select(documents.c.chunk_count).where(documents.c.id == document_id)
+    ):
+        await free_chunks(connection, document_id)
+    await connection.execute(delete(contents).where(contents.c.document_id == document_id))
+    await connection.execute(
+        update(documents)
+        .where(documents.c.id == document_id)
+        .values(
+            title=file_title(path),
+            aliases=[],
+            tags=[],
+            chunk_count=0,
+            space=None,
+            status=status,
+            detail=detail[:MAX_DETAIL_CHARS],
+            retry_at=None,
+            updated_at=func.now(),
+        )
+    )

@@ -1,0 +1,65 @@
+"""Wires the retriever together."""
+
+from collections.abc import AsyncGenerator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from brain_retriever.embeddings import open_embedder
+from brain_retriever.indexing.bindings import Bindings
+from brain_retriever.indexing.catalog import Catalog
+from brain_retriever.indexing.indexer import SLOTS, Indexer
+from brain_retriever.indexing.intake import Intake
+from brain_retriever.indexing.spaces import adopt, known_embedders
+from brain_retriever.indexing.upkeep import Upkeep
+from brain_retriever.parsing import Parser, Window
+from brain_retriever.retrieval.service import SERVER_SETTINGS, answering
+from brain_retriever.settings import RetrieverSettings
+from brain_shared.bus import handle, open_bus, serving, working
+from brain_shared.contracts import sources
+from brain_shared.contracts.status import INDEX_STATUS
+from brain_shared.database import open_database
+from brain_shared.tasks import in_background
+
+
+@asynccontextmanager
+async def running(settings: RetrieverSettings) -> AsyncGenerator[None]:
+    async with AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        bus = await enter(open_bus(settings, "retriever"))
+        database = await enter(
+            open_database(settings, "retriever", server_settings=SERVER_SETTINGS)
+        )
+        # Indexing has connections of its own, so that no question waits for one.
+        writer = await enter(
+            open_database(settings, "retriever", pool_size=3, server_settings={"jit": "off"})
+        )
+        embedder = await enter(open_embedder(settings, await known_embedders(database)))
+        await adopt(database, embedder)
+
+        # No token is shorter than a character, so this leaves room for the prefix.
+        max_tokens = settings.embed_max_tokens - min(len(embedder.passage_prefix), 32)
+        parser = await enter(Parser(Window(max_tokens, embedder.model.tokenizer_file)))
+        indexer = Indexer(writer, embedder, parser)
+        await enter(
+            working(
+                bus, sources.INDEX_REQUESTED, indexer.index, slots=SLOTS, give_up=indexer.give_up
+            )
+        )
+        await enter(in_background(Upkeep(bus, database, indexer).run()))
+
+        catalog, intake = Catalog(database, embedder), Intake(bus, writer)
+        bindings = Bindings(database)
+        searching = await enter(answering(bus, database, embedder, settings, catalog.pending))
+        async with serving(
+            bus,
+            "retriever",
+            *searching,
+            handle(INDEX_STATUS, catalog.status),
+            handle(sources.LIST_SOURCES, catalog.list),
+            handle(sources.READ_SOURCE, catalog.read),
+            handle(sources.PUT_SOURCE, intake.put),
+            handle(sources.DELETE_SOURCE, intake.delete),
+            handle(sources.LIST_COLLECTIONS, bindings.list),
+            handle(sources.BIND_COLLECTION, bindings.bind),
+            handle(sources.DELETE_COLLECTION, bindings.delete),
+        ):
+            yield

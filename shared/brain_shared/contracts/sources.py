@@ -1,0 +1,194 @@
+"""The files behind the index, and the collections that they belong to."""
+
+import re
+import unicodedata
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, ConfigDict, Field
+
+from brain_shared.contracts.base import Empty, Endpoint, Payload, Queue, StorableText, storable
+
+SourceStatus = Literal["indexed", "pending", "stale", "skipped", "failed"]
+
+UPLOADS = "uploads"
+"""Notes added in the page. No sync touches it."""
+SAMPLES = "brain-samples"
+"""The bundled notes. They go once another collection has an indexed note."""
+
+MAX_COLLECTION_BYTES = 255
+MAX_PATH_BYTES = 2048
+MAX_DETAIL_CHARS = 500
+MAX_PAGE_SIZE = 1000
+DEFAULT_PAGE_SIZE = 200
+CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f]")
+
+
+def _clean_name(text: str, max_bytes: int) -> str:
+    text = unicodedata.normalize("NFC", storable(text))
+    if CONTROL_CHARACTER.search(text):
+        raise ValueError("must not contain a control character")
+    if len(text.encode()) > max_bytes:
+        raise ValueError(f"must be at most {max_bytes:,} bytes long")
+    return text
+
+
+def collection_name(name: str) -> str:
+    if "/" in name or name.strip() in ("", ".", ".."):
+        raise ValueError("must be a name without `/`, and not empty, `.` or `..`")
+    return _clean_name(name, MAX_COLLECTION_BYTES)
+
+
+def source_path(path: str) -> str:
+    if any(part in ("", ".", "..") for part in path.split("/")):
+        raise ValueError("must be a relative path with no empty, `.` or `..` part")
+    return _clean_name(path, MAX_PATH_BYTES)
+
+
+CollectionName = Annotated[str, AfterValidator(collection_name)]
+SourcePath = Annotated[str, AfterValidator(source_path)]
+ShortText = Annotated[StorableText, Field(max_length=MAX_DETAIL_CHARS)]
+
+
+class Source(Payload):
+    collection: str
+    path: str
+    title: str
+    status: SourceStatus
+    """`stale`: the latest version could not be embedded yet, so an older one answers."""
+    detail: str | None = None
+    """Why it has that status, or what in it could not be read."""
+    chunks: int
+    updated_at: datetime
+    digest: str | None = None
+    """The SHA-256 of the latest bytes received, in hex."""
+
+
+class Paging(Payload):
+    offset: int = Field(default=0, ge=0, lt=2**31)
+    limit: int = Field(default=DEFAULT_PAGE_SIZE, ge=0, le=MAX_PAGE_SIZE)
+
+
+class SourceQuery(Paging):
+    collection: CollectionName | None = None
+    status: SourceStatus | None = None
+    q: ShortText = ""
+    """Keeps sources whose collection, path or title holds this text, in any case."""
+
+
+class Sources(Payload):
+    sources: list[Source]
+    """By collection, then path."""
+    total: int
+    """How many match the whole query."""
+    counts: dict[SourceStatus, int]
+    """How many have each status, among those that match `collection` and `q`."""
+    next_offset: int | None = None
+    """Where the next page starts. A page of long entries may hold fewer than `limit`."""
+
+
+class SourceRef(Payload):
+    collection: CollectionName
+    path: SourcePath
+
+
+class SourceReading(SourceRef, Paging):
+    pass
+
+
+class SourcePassage(Payload):
+    position: int
+    heading: str
+    text: str
+    page: int | None = None
+
+
+class SourceContent(Source):
+    aliases: list[str]
+    tags: list[str]
+    passages: list[SourcePassage]
+    """Its chunks in order, from the position `offset`."""
+    next_offset: int | None = None
+
+
+class SourceChange(SourceRef):
+    revision: int
+    """When the gateway took the change, in microseconds by the database's clock.
+
+    A change that arrives after a later one is dropped."""
+
+
+class Unread(Payload):
+    """A file that is reported without its content."""
+
+    status: Literal["skipped", "failed"]
+    detail: ShortText
+
+
+class SourceUpload(SourceChange):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    content: bytes = b""
+    """A small file, in base64."""
+    object_name: str | None = None
+    """A large file's name in the object store."""
+    unread: Unread | None = None
+
+
+class IndexJob(Payload):
+    document_id: int
+    revision: int
+
+
+class CollectionRef(Payload):
+    name: CollectionName
+
+
+class FolderClaim(Payload):
+    folder: Annotated[StorableText, Field(min_length=1, max_length=4096)]
+    """The folder's absolute path, where the sync client runs."""
+    marker: ShortText = ""
+    """Tells the folder from another that takes its place at the same path."""
+    move: bool = False
+    """Takes the collection over from the folder that it is bound to."""
+
+
+class CollectionBinding(CollectionRef, FolderClaim):
+    pass
+
+
+class Collection(Payload):
+    name: str
+    folder: str | None = None
+    """Unset: no folder is synced to it."""
+    marker: str = ""
+    sources: int = 0
+
+
+class Collections(Payload):
+    collections: list[Collection]
+
+
+LIST_SOURCES = Endpoint("retriever", "sources.list", SourceQuery, Sources, "Lists files.")
+READ_SOURCE = Endpoint(
+    "retriever", "sources.read", SourceReading, SourceContent, "One file, with its passages."
+)
+PUT_SOURCE = Endpoint(
+    "retriever", "sources.put", SourceUpload, Source, "Stores a file and queues its indexing."
+)
+DELETE_SOURCE = Endpoint("retriever", "sources.delete", SourceChange, Empty, "Removes a file.")
+LIST_COLLECTIONS = Endpoint(
+    "retriever", "collections.list", Empty, Collections, "Lists collections and their folders."
+)
+BIND_COLLECTION = Endpoint(
+    "retriever", "collections.bind", CollectionBinding, Empty, "Binds a collection to a folder."
+)
+DELETE_COLLECTION = Endpoint(
+    "retriever", "collections.delete", CollectionRef, Empty, "Removes a collection and its files."
+)
+INDEX_REQUESTED = Queue(
+    "brain.index.requested",
+    IndexJob,
+    "Stored files that wait to be read and embedded.",
+    max_messages=200_000,
+)
