@@ -1,0 +1,199 @@
+// One turn: the question, its steers, and Brain's bubble in whatever state it is.
+
+import { alertIn, button, drawList, h, icon, rescueFocus, uniqueId } from "../lib/dom.js";
+import { count, placeOf } from "../lib/format.js";
+import { openReader } from "../lib/reader.js";
+import { drawAnswer } from "./answer.js";
+import { metaRow } from "./meta.js";
+import { steerLine, steersOf } from "./steers.js";
+import { isFinished } from "./thread.js";
+
+const NOT_IN_NOTES = "Not in your notes";
+
+export const spoken = (turn) => (turn.deflected ? `${NOT_IN_NOTES}. ${turn.answer}` : turn.answer);
+
+export function chips(label, questions, ask) {
+  const id = uniqueId();
+  return h(
+    "div.suggestions",
+    { role: "group", "aria-labelledby": id },
+    h("p", { id }, label),
+    questions.map((text) =>
+      h("button.suggestion-chip", { type: "button", dir: "auto", onclick: () => ask(text) }, text),
+    ),
+  );
+}
+
+function progressOf(turn) {
+  if (isFinished(turn)) return null;
+  if (turn.reconnecting) return "The connection was lost. Reconnecting…";
+  if (turn.status === "queued") return "Queued";
+  if (turn.answer) return null;
+  if (!turn.searched) return "Searching your notes…";
+  return turn.deflected ? "Writing…" : `Reading ${count(turn.sources.length, "passage")}…`;
+}
+
+function labelOf(turn) {
+  if (turn.deflected) return NOT_IN_NOTES;
+  return turn.mode === "quote" && turn.answer ? "Quoted from your notes, word for word" : null;
+}
+
+const sourceList = (sources) =>
+  h(
+    "ol.sources",
+    { "aria-label": "Sources" },
+    sources.map((source) =>
+      h(
+        "li",
+        null,
+        h(
+          "button.source",
+          {
+            type: "button",
+            title: `${source.collection}/${source.path}`,
+            onclick: () => openReader(source, source),
+          },
+          h("span.source-number", null, String(source.n)),
+          h(
+            "span.source-name",
+            null,
+            h("span", null, source.title),
+            h("small", null, placeOf(source) || source.path),
+          ),
+        ),
+      ),
+    ),
+  );
+
+const unsupportedNote = (claims) =>
+  h(
+    "p.caution",
+    null,
+    icon("alert"),
+    h(
+      "span",
+      null,
+      "Not found in your notes: ",
+      claims.map((claim, index) => [index > 0 && ", ", h("code", null, claim)]),
+    ),
+  );
+
+/** The answer that a retry is compared with. */
+const earlierAnswer = (turn) =>
+  h(
+    "div.before",
+    null,
+    h("p.side-label", null, "Before"),
+    h(
+      "div.bubble",
+      null,
+      turn.deflected && h("p.bubble-label", null, NOT_IN_NOTES),
+      drawAnswer(h("div.prose", { dir: "auto" }), turn),
+    ),
+  );
+
+/** `actions` has `ask`, `retry`, `cancel` and `tuned`. `earlier` is the turn that this one retries. */
+export class TurnView {
+  #turn;
+  #actions;
+  #steers = h("div.steer-lines");
+  #above = h("div");
+  #text = h("div.prose.answer", { dir: "auto" });
+  #below = h("div.bubble-parts");
+  #failure = h("div");
+  #bubble = h("div.bubble", { tabindex: -1 }, this.#above, this.#text, this.#below, this.#failure);
+
+  constructor(turn, earlier, actions) {
+    this.#turn = turn;
+    this.#actions = actions;
+    const compared = earlier?.status === "done";
+    this.element = h(
+      "article.turn",
+      null,
+      turn.retry_of && h("p.asked-again", null, icon("retry"), "Asked again"),
+      h("h2.question", { dir: "auto" }, turn.question),
+      this.#steers,
+      compared
+        ? h(
+            "div.comparison",
+            null,
+            earlierAnswer(earlier),
+            h("div.after", null, h("p.side-label", null, "After"), this.#bubble),
+          )
+        : this.#bubble,
+    );
+  }
+
+  draw() {
+    const turn = this.#turn;
+    const hadFocus = this.#bubble.contains(document.activeElement);
+    this.element.dataset.status = turn.status;
+    this.#bubble.classList.toggle("is-deflected", Boolean(turn.deflected));
+    this.#bubble.setAttribute("aria-busy", !isFinished(turn));
+    drawList(
+      this.#steers,
+      steersOf(turn.steer).filter((steer) => !steer.silent),
+      steerLine,
+    );
+    drawList(this.#above, [labelOf(turn)].filter(Boolean), (label) =>
+      h("p.bubble-label", null, icon(turn.deflected ? "gap" : "note"), label),
+    );
+    drawAnswer(this.#text, turn);
+    const parts = this.#parts().filter(([state]) => state);
+    drawList(
+      this.#below,
+      parts,
+      ([, build]) => build(),
+      ([state]) => state,
+    );
+    if (hadFocus) rescueFocus(this.#bubble);
+  }
+
+  /** Pairs of a part's state, falsy while it is absent, and how to build it. */
+  #parts() {
+    const turn = this.#turn;
+    const { ask, cancel } = this.#actions;
+    const progress = progressOf(turn);
+    const remark = (text) => () => h("p.remark", null, text);
+    const retry = () => this.#attempt(this.#actions.retry);
+    return [
+      [
+        progress,
+        () =>
+          h(
+            "div.progress-line",
+            null,
+            h("span.pulse"),
+            h("span", null, progress),
+            progress === "Queued" && button(".ghost", () => this.#attempt(cancel), "Cancel"),
+          ),
+      ],
+      [turn.unsupported?.length && "unsupported", () => unsupportedNote(turn.unsupported)],
+      [turn.cut_short && "cut", remark("The answer reached its length limit and was cut short.")],
+      [
+        turn.deflected && turn.pending && "pending",
+        () =>
+          remark(
+            `Brain was still reading ${count(turn.pending, "file")}, so try again in a moment.`,
+          )(),
+      ],
+      [turn.status === "cancelled" && "cancelled", remark("Stopped.")],
+      [
+        turn.status === "failed" && "failed",
+        () => h("p.alert", null, turn.error?.message ?? "The answer failed."),
+      ],
+      [
+        turn.sources.length &&
+          JSON.stringify(turn.sources.map(({ path, position }) => [path, position])),
+        () => sourceList(turn.sources),
+      ],
+      [turn.suggestions?.length && "suggestions", () => chips("Maybe try:", turn.suggestions, ask)],
+      [isFinished(turn) && "meta", () => metaRow(turn, retry, this.#actions.tuned)],
+    ];
+  }
+
+  async #attempt(action) {
+    alertIn(this.#failure, null);
+    await action(this.#turn).catch((error) => alertIn(this.#failure, error.message));
+  }
+}

@@ -1,0 +1,140 @@
+// Why this answer: a turn's record, laid out for a person.
+
+import { h } from "../lib/dom.js";
+import { count, duration, placeOf } from "../lib/format.js";
+import { codeBlock } from "../lib/markdown.js";
+import { openReader } from "../lib/reader.js";
+import { SCOPES, steersOf } from "./steers.js";
+
+const STAGES = {
+  retrieve_ms: "Search",
+  steering_ms: "Steering",
+  first_token_ms: "First word",
+  model_ms: "Model",
+  total_ms: "Total",
+};
+
+// Rounded down, so that a score of 0.2999 never reads as a threshold of 0.30.
+const score = (value) => (Math.floor(value * 100 + 1e-9) / 100).toFixed(2);
+
+const section = (title, ...content) => [h("h3", null, title), content];
+
+function verdict({ top_score, deflected, why }) {
+  const outcome = deflected
+    ? "so Brain did not answer from your notes"
+    : "so Brain answered from your notes";
+  const comparison = top_score < why.threshold ? "below" : "at or above";
+  const text = why.hits.length
+    ? `The best match scored ${score(top_score)}, ${comparison} the threshold of ${why.threshold}, ${outcome}.`
+    : `The search found nothing to compare with the threshold of ${why.threshold}, ${outcome}.`;
+  return h("p", null, text, " ", h("span.hint", null, `Scoring: ${why.scoring}.`));
+}
+
+function passages({ sources, why }) {
+  const samePassage = (a, b) =>
+    ["collection", "path", "position"].every((key) => a[key] === b[key]);
+  const row = (hit) => {
+    const used = sources.find((source) => samePassage(source, hit));
+    const name = [hit.title, placeOf(hit)].filter(Boolean).join(" › ");
+    return h(
+      "tr",
+      null,
+      h(
+        "td",
+        null,
+        h("button.link", { type: "button", onclick: () => openReader(hit, hit) }, name),
+      ),
+      h("td", null, score(hit.score)),
+      h("td.wide-only", null, score(hit.similarity)),
+      h("td", null, used ? `as [${used.n}]` : "no"),
+    );
+  };
+  const head = [
+    h("th", null, "Passage"),
+    h("th", null, "Score"),
+    h("th.wide-only", null, "Similarity"),
+    h("th", null, "Used"),
+  ];
+  return h(
+    "table",
+    null,
+    h("thead", null, h("tr", null, head)),
+    h("tbody", null, why.hits.map(row)),
+  );
+}
+
+function trimmed({ history_messages, passages, tuning_notes }) {
+  const parts = [
+    history_messages && count(history_messages, "earlier message"),
+    passages && count(passages, "passage"),
+    tuning_notes && count(tuning_notes, "tuning note"),
+  ].filter(Boolean);
+  return h("p", null, parts.length ? `${parts.join(", ")}.` : "Nothing.");
+}
+
+const steerItem = ({ text, scope, silent, author }) =>
+  h(
+    "li",
+    null,
+    text,
+    " ",
+    h(
+      "span.hint",
+      null,
+      `(${[SCOPES[scope], silent && "silent", author === "brain" && "set by Brain"].filter(Boolean).join(", ")})`,
+    ),
+  );
+
+function timings(stages) {
+  const reached = Object.keys(STAGES).filter((stage) => stages[stage] != null);
+  return h(
+    "dl.timings",
+    null,
+    reached.map((stage) =>
+      h("div", null, h("dt", null, STAGES[stage]), h("dd", null, duration(stages[stage]))),
+    ),
+  );
+}
+
+function prompt({ prompt, model }) {
+  if (!prompt.length) return h("p.hint", null, "No prompt went to a model.");
+  return h(
+    "details",
+    null,
+    h("summary", null, model ? `The exact prompt, as sent to ${model}` : "The exact prompt"),
+    prompt.map(({ role, content }) => codeBlock(content, role)),
+  );
+}
+
+export function explanation(record) {
+  const { why } = record;
+  if (!why) {
+    return h(
+      "div.why",
+      null,
+      h("p", null, "This turn ended before Brain had anything to record."),
+      timings(record.timings),
+    );
+  }
+  const steers = steersOf(record.steer);
+  return h(
+    "div.why",
+    null,
+    verdict(record),
+    why.hits.length && passages(record),
+    section(
+      "Tuning applied",
+      why.tuning_notes.length
+        ? h(
+            "ol",
+            null,
+            why.tuning_notes.map((note) => h("li", null, note)),
+          )
+        : h("p", null, "None."),
+    ),
+    steers.length && section("Steers", h("ul", null, steers.map(steerItem))),
+    section("Trimmed to fit", trimmed(why.trimmed)),
+    section("Timings", timings(record.timings)),
+    prompt(why),
+  );
+}

@@ -1,0 +1,111 @@
+// The reader: a note as Brain indexed it, opened at a cited passage.
+
+import { api, sourceUrl } from "./api.js";
+import { showDialog } from "./dialog.js";
+import { alertIn, button, fill, h, icon, iconButton } from "./dom.js";
+import { placeOf } from "./format.js";
+import { renderMarkdown } from "./markdown.js";
+
+const PAGE = 60;
+// The other formats are shown as they are: a `#` in a script is no heading.
+const READ_AS_MARKDOWN = /\.(md|markdown|mdx|rst|org|html?|docx|csv|tsv)$/i;
+
+function passageView(source, passage, previous, cited) {
+  const place = placeOf({ ...passage, title: source.title });
+  const isNewPlace = passage.heading !== previous?.heading || passage.page !== previous?.page;
+  const text = READ_AS_MARKDOWN.test(source.path)
+    ? h("div.prose", { dir: "auto" }, renderMarkdown(passage.text))
+    : h(
+        `div.plain${/\.(pdf|txt)$/i.test(source.path) ? "" : ".mono"}`,
+        { dir: "auto" },
+        passage.text,
+      );
+  return h(
+    `div.passage${cited ? ".is-cited" : ""}`,
+    { tabindex: cited && -1 },
+    cited && h("p.bubble-label", null, "The passage that Brain found"),
+    place && (isNewPlace || cited) && h("h3.passage-place", null, place),
+    text,
+  );
+}
+
+const notice = (text) => h("div.notice", null, icon("info"), h("p", null, text));
+
+/** `source` has `collection`, `path` and `title`. `cited` is the passage to open at, if any. */
+export async function openReader(source, cited) {
+  const heading = h("h2", { dir: "auto" }, source.title || source.path);
+  const body = h("div.reader-body", { tabindex: 0 }, h("p.hint", null, "Loading…"));
+  const dialog = showDialog("reader", heading, [
+    h(
+      "div.reader-top",
+      null,
+      h("div", null, heading, h("p.hint", null, `${source.collection}/${source.path}`)),
+      iconButton("close", "Close the note", () => dialog.close()),
+    ),
+    body,
+  ]);
+  dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
+
+  const read = (offset, limit = PAGE) =>
+    api("GET", `${sourceUrl(source)}?offset=${offset}&limit=${limit}`);
+  const views = (passages, marked) =>
+    passages.map((passage, index) =>
+      passageView(source, passage, passages[index - 1], passage === marked),
+    );
+
+  /** A button that gives way to the passages that `load` resolves to. */
+  function more(label, load) {
+    const failure = h("div");
+    const show = async () => {
+      try {
+        const nodes = (await load()).flat().filter(Boolean);
+        slot.replaceWith(...nodes);
+        body.focus({ preventScroll: true });
+      } catch (error) {
+        alertIn(failure, error.message);
+      }
+    };
+    const slot = h("div.reader-more", null, button("", show, label), failure);
+    return slot;
+  }
+  const earlier = (end) =>
+    end > 0 &&
+    more("Show earlier text", async () => {
+      const start = Math.max(0, end - PAGE);
+      return [earlier(start), views((await read(start, end - start)).passages)];
+    });
+  const later = (start) =>
+    start != null &&
+    more("Show more", async () => {
+      const { passages, next_offset } = await read(start);
+      return [views(passages), later(next_offset)];
+    });
+  const asCited = (why) => [notice(why), passageView(source, cited, null, true)];
+
+  try {
+    const start = Math.max(0, (cited?.position ?? 0) - PAGE / 2);
+    const note = await read(start);
+    // An edit moves passages, so the text decides which one was cited.
+    const same = note.passages.filter(({ text }) => text === cited?.text);
+    const marked = same.find(({ position }) => position === cited.position) ?? same[0];
+    fill(
+      body,
+      note.detail && notice(note.detail),
+      cited &&
+        !marked && [
+          asCited("This note has changed since that answer."),
+          h("h3.passage-place", null, "The note today"),
+        ],
+      earlier(Math.min(start, note.chunks)),
+      views(note.passages, marked),
+      later(note.next_offset),
+      !note.chunks && !note.detail && h("p.hint", null, "Brain has no text from this file yet."),
+    );
+  } catch (error) {
+    const why = error.status === 404 ? "This note is no longer in Brain." : error.message;
+    fill(body, cited ? asCited(why) : h("p.alert", { role: "alert" }, why));
+  }
+  const target = body.querySelector(".is-cited");
+  target?.focus({ preventScroll: true });
+  target?.scrollIntoView({ block: target.offsetHeight < body.offsetHeight ? "center" : "start" });
+}

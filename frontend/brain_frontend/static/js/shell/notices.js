@@ -1,0 +1,64 @@
+// What the user should know about Brain's state: a model that is loading or weak, an outage.
+
+import { api } from "../lib/api.js";
+import { byId, drawList, h, icon, iconButton } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { IDLE_POLL_MS, POLL_MS, poll } from "../lib/timing.js";
+
+const MODEL_NOTICES = {
+  loading: "The model is loading. Until it is ready, Brain quotes your notes.",
+  none: "Quote mode: no model is set, so Brain answers with passages from your notes.",
+  unreachable: "The model does not answer.",
+};
+
+export function chatNotices(health) {
+  const model = health.model_notice ?? MODEL_NOTICES[health.model];
+  return [
+    // These two states last, so their notices can be put away.
+    model && {
+      text: model,
+      bad: health.model === "unreachable",
+      lasting: ["ready", "none"].includes(health.model),
+    },
+    health.pending > 0 && {
+      text: `Still reading ${count(health.pending, "file")}, so answers may miss them.`,
+    },
+  ];
+}
+
+/** `pageNotices(health)` adds those that matter on this page. Returns a function that checks again. */
+export function startNotices(pageNotices = () => []) {
+  const row = ({ text, bad, lasting }) => {
+    const dismiss = () => {
+      sessionStorage.setItem("dismissed-notice", text);
+      byId("main").focus();
+      check();
+    };
+    return h(
+      `div.notice${bad ? ".bad" : ""}`,
+      null,
+      icon(bad ? "alert" : "info"),
+      h("p", null, text),
+      lasting && iconButton("close", "Dismiss this notice", dismiss),
+    );
+  };
+  const draw = (notices) => {
+    const dismissed = sessionStorage.getItem("dismissed-notice");
+    drawList(
+      byId("notices"),
+      notices.filter((notice) => notice && notice.text !== dismissed),
+      row,
+    );
+  };
+  const check = poll(async () => {
+    try {
+      const health = await api("GET", "/api/health");
+      draw([...pageNotices(health), health.index_notice && { text: health.index_notice }]);
+      const settled = !health.pending && ["ready", "none"].includes(health.model);
+      return settled ? IDLE_POLL_MS : POLL_MS;
+    } catch (error) {
+      draw([{ text: error.message, bad: true }]);
+    }
+  });
+  return check;
+}
