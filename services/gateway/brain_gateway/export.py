@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from brain_shared.contracts.api import Conversation, Turn
-from brain_shared.contracts.retrieval import Passage
+from brain_shared.wording import DEFLECTION_LABEL, cautions, file_of, place_of
 
 
 def as_markdown(conversation: Conversation) -> str:
@@ -19,18 +19,12 @@ def _turn_blocks(turn: Turn) -> Iterator[str]:
     for steer in (turn.steer.conversation, turn.steer.once):
         if steer and not steer.silent:
             yield f"~ steering: {' '.join(steer.text.split())} ~"
-    yield "## Brain (Not in your notes)" if turn.deflected else "## Brain"
+    yield f"## Brain ({DEFLECTION_LABEL})" if turn.deflected else "## Brain"
     if turn.answer:
         yield turn.answer
     if turn.status != "done":
         yield f"*{turn.error.message if turn.error else 'Not answered yet.'}*"
-    if turn.unsupported:
-        yield "Not found in the notes: " + ", ".join(turn.unsupported)
+    yield from cautions(turn)
     if turn.sources:
-        yield "Sources:\n\n" + "\n".join(map(_source_line, turn.sources))
-
-
-def _source_line(source: Passage) -> str:
-    place = " > ".join(filter(None, (source.title, source.heading)))
-    page = f", page {source.page}" if source.page else ""
-    return f"- [{source.n}] {place} ({source.collection}/{source.path}{page})"
+        lines = (f"- [{s.n}] {place_of(s)} ({file_of(s)})" for s in turn.sources)
+        yield "Sources:\n\n" + "\n".join(lines)

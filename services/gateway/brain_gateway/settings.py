@@ -1,17 +1,10 @@
-from ipaddress import ip_address
 from typing import Annotated, Self
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 from pydantic_settings import NoDecode
 
+from brain_shared.addresses import is_loopback
 from brain_shared.settings import CommonSettings
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 class GatewaySettings(CommonSettings):

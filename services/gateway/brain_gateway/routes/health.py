@@ -1,6 +1,7 @@
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 
 from brain_gateway import status
+from brain_gateway.auth import is_trusted
 from brain_gateway.context import GatewayDep
 from brain_shared.contracts.api import Health, SystemStatus
 
@@ -8,9 +9,11 @@ router = APIRouter(prefix="/api", tags=["health"])
 
 
 @router.get("/health", responses={503: {"model": Health}})
-async def health(gateway: GatewayDep, response: Response) -> Health:
+async def health(gateway: GatewayDep, request: Request, response: Response) -> Health:
     """200 once every service answers. The model's state never causes a 503."""
     report = await status.health(gateway.bus, gateway.database)
+    if not is_trusted(request):
+        report.model_name = report.model_notice = report.index_notice = None
     if report.missing:
         response.status_code = 503
         response.headers["Retry-After"] = "2"

@@ -1,0 +1,75 @@
+"""What the gateway does when a step of a turn goes missing."""
+
+import pytest
+
+from brain_gateway import service, sweeper
+from brain_shared.contracts.turns import ENDED, PROGRESS
+from testkit.api import Api, eventually
+from testkit.homelab import GITEA
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _quick_sweeps():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(service, "SWEEP_SECONDS", 0.1)
+        patch.setattr(sweeper, "SWEEP_SECONDS", 0.1)
+        patch.setattr(sweeper, "ABSENCE_SECONDS", 0.3)
+        yield
+
+
+def test_a_turn_that_a_dead_gateway_never_dispatched_is_answered(homelab):
+    (turn,) = homelab.sql(
+        """INSERT INTO query_log (id, conversation_id, position, slot, question, status, started_at)
+        VALUES (gen_random_uuid(), $1, 1, 1, $2, 'running', now()) RETURNING id""",
+        homelab.post("/api/conversations")["id"],
+        GITEA,
+    )
+    assert "3000" in homelab.stream("GET", f"/api/turns/{turn['id']}/events").done["answer"]
+
+
+def test_a_stream_that_hears_nothing_is_healed_by_snapshot_and_row(homelab, monkeypatch):
+    monkeypatch.setattr("brain_gateway.streams.PROGRESS", type(PROGRESS)("lost.a.*", None, ""))
+    monkeypatch.setattr("brain_gateway.streams.ENDED", type(ENDED)("lost.b.*", None, ""))
+    homelab.model.hold()
+    stream = homelab.start_chat(GITEA)
+    stream.until("token")
+    homelab.model.release()
+    assert stream.done["answer"] == stream.text
+
+
+def test_a_turn_fails_clearly_when_a_service_stays_away(homelab):
+    homelab.stop("composer")
+    error = homelab.chat(GITEA).error
+    homelab.start("composer")
+    assert error["code"] == "composer_unavailable"
+    assert homelab.chat(GITEA).done["answer"]
+    assert len(homelab.model.prompts) == 1
+
+
+def test_a_steer_is_returned_once_steering_is_back(homelab):
+    homelab.model.hold()
+    stream = homelab.start_chat(GITEA, steer={"text": "Be brief."})
+    stream.until("token")
+    homelab.stop("steering")
+    homelab.post(f"/api/turns/{stream.turn_id}/cancel")
+    homelab.start("steering")
+    once = eventually(
+        lambda: homelab.get(f"/api/conversations/{stream.conversation_id}/steer")["once"]
+    )
+    assert once["text"] == "Be brief."
+
+
+def test_overload_is_refused_and_an_overdue_turn_is_failed(homelab):
+    homelab.model.hold()
+    stream = homelab.start_chat(GITEA)
+    stream.until("token")
+    idle = homelab.post("/api/conversations")["id"]
+    small = Api(homelab.start("gateway", max_open_turns=1))
+    for conversation_id in (None, idle):
+        refused = small.http.post(
+            "/api/chat", json={"message": "x", "conversation_id": conversation_id}
+        )
+        assert (refused.status_code, "Retry-After" in refused.headers) == (429, True)
+    homelab.start("gateway", turn_timeout_seconds=0.2)
+    assert stream.error["code"] == "turn_timeout"
+    eventually(lambda: homelab.model.aborted)

@@ -1,0 +1,83 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from brain_gateway.history import MAX_CHARS, bounded
+from brain_gateway.transcript import Transcript
+from brain_shared.contracts.api import ResetEvent, SourcesEvent, TokenEvent
+from brain_shared.contracts.base import Problem
+from brain_shared.contracts.retrieval import HistoryMessage
+from brain_shared.contracts.turns import Answer, TurnEnd, TurnProgress
+
+SOURCES = SourcesEvent(sources=[])
+
+
+def pieces(attempt, text):
+    tokens = [TurnProgress(attempt=attempt, seq=seq, text=t) for seq, t in enumerate(text, 1)]
+    return [TurnProgress(attempt=attempt, seq=0, sources=[]), *tokens]
+
+
+def snapshot(attempt, text):
+    return TurnProgress(attempt=attempt, seq=len(text), text=text, sources=[])
+
+
+def fed(*given_pieces):
+    transcript = Transcript()
+    for piece in given_pieces:
+        transcript.add(piece)
+    return transcript
+
+
+def test_text_after_a_gap_waits_for_a_snapshot():
+    start, a, _, _, d = pieces(1, "abcd")
+    transcript = fed(start, a, d)
+    assert transcript.unsent() == [SOURCES, TokenEvent(text="a")]
+    assert transcript.has_gap
+    transcript.add_snapshot(snapshot(1, "abc"))
+    assert transcript.unsent() == [TokenEvent(text="bcd")]
+    assert not transcript.has_gap
+
+
+def test_a_new_attempt_resets_the_text_and_the_old_one_is_ignored():
+    transcript = fed(*pieces(1, "ab"))
+    transcript.unsent()
+    for piece in [*pieces(2, "x"), *pieces(1, "abc")]:
+        transcript.add(piece)
+    assert transcript.unsent() == [ResetEvent(), TokenEvent(text="x")]
+
+
+def test_a_failure_keeps_the_text_that_was_sent():
+    transcript = fed(*pieces(1, "ab"))
+    transcript.unsent()
+    problem = Problem(code="down", message="Down.")
+    transcript.end = TurnEnd(status="failed", result=Answer(), error=problem)
+    assert transcript.unsent() == [problem]
+
+
+EVERYTHING = [*pieces(1, "abcd"), *pieces(2, "abxy")]
+STEPS = [("add", piece) for piece in EVERYTHING] + [
+    ("add_snapshot", snapshot(attempt, text))
+    for attempt, text in [(1, "abc"), (2, "a"), (2, "abx")]
+]
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(st.lists(st.sampled_from(STEPS), max_size=25), st.sampled_from(["abcd", "abxy"]))
+def test_whatever_is_lost_or_repeated_the_tokens_add_up_to_the_answer(steps, answer):
+    transcript, events = Transcript(), []
+    for method, piece in steps:
+        getattr(transcript, method)(piece)
+        events += transcript.unsent()
+    transcript.end = TurnEnd(status="done", result=Answer(answer=answer))
+    *events, done = events + transcript.unsent()
+    text = ""
+    for event in events[1:]:
+        text = "" if isinstance(event, ResetEvent) else text + event.text
+        assert "abcd".startswith(text) or "abxy".startswith(text)
+    assert (events[0], text, done.answer) == (SOURCES, answer, answer)
+
+
+def test_history_keeps_the_latest_messages_and_starts_with_a_question():
+    roles = ["user", "assistant"] * 10
+    kept = bounded([HistoryMessage(role=r, content=f"{n:<9000}") for n, r in enumerate(roles)])
+    assert [int(message.content) for message in kept] == [16, 17, 18, 19]
+    assert sum(len(message.content) for message in kept) <= MAX_CHARS
