@@ -1,0 +1,47 @@
+"""Tells the code in a Markdown answer from its prose."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+_MAY_HOLD_CODE = re.compile(r"`|~~~|    |\t")
+_CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)", re.DOTALL)
+_CODE_BLOCKS = ("fence", "code_block")
+
+
+@cache
+def _parser() -> MarkdownIt:
+    # Inline rules stay off: they would rewrite text that must be found in the answer again.
+    return MarkdownIt("commonmark", {"html": False}).disable(["inline", "reference"])
+
+
+def _blocks(text: str) -> list[Token]:
+    return [token for token in _parser().parse(text) if token.type in ("inline", *_CODE_BLOCKS)]
+
+
+def ends_in_code(text: str) -> bool:
+    """Whether what is written next would be code. An open span counts, as it may yet close."""
+    if not _MAY_HOLD_CODE.search(text):
+        return False
+    *_, last = _blocks(text + "x")
+    return last.type in _CODE_BLOCKS or "`" in _CODE_SPAN.sub("", last.content).rpartition("\n")[2]
+
+
+def pieces(text: str) -> Iterator[tuple[str, bool]]:
+    """Each stretch of prose, code span and line of a code block, and whether it is code."""
+    if not _MAY_HOLD_CODE.search(text):
+        yield text, False
+        return
+    for block in _blocks(text):
+        if block.type in _CODE_BLOCKS:
+            yield from ((line, True) for line in block.content.splitlines())
+            continue
+        start = 0
+        for span in _CODE_SPAN.finditer(block.content):
+            yield block.content[start : span.start()], False
+            yield span[2], True
+            start = span.end()
+        yield block.content[start:], False

@@ -1,0 +1,92 @@
+"""Publishes an answer in the making, and answers requests for all of it so far."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from uuid import UUID
+
+import nats.errors
+from nats.aio.msg import Msg
+
+from brain_shared.bus import Bus
+from brain_shared.contracts.turns import PROGRESS, SNAPSHOT, Answer, TurnProgress
+from brain_shared.errors import BrainError
+
+ATTEMPTS_PER_DELIVERY = 100
+COALESCE_SECONDS = 0.025
+
+
+class Progress:
+    """A lost piece never fails the turn: the gateway sees the gap and asks for a snapshot."""
+
+    def __init__(self, bus: Bus, turn_id: UUID, delivery: int) -> None:
+        self._bus = bus
+        self._turn_id = turn_id
+        self._opening = TurnProgress(attempt=delivery * ATTEMPTS_PER_DELIVERY, seq=0)
+        self._seq = 0
+        self._published = 0
+        self._flusher: asyncio.Task[None] | None = None
+        self._exits = AsyncExitStack()
+        self.text = ""
+
+    @asynccontextmanager
+    async def in_hand(self) -> AsyncGenerator[None]:
+        async with self._exits:
+            try:
+                yield
+            finally:
+                self._stop_flusher()
+
+    async def begin(self, known: Answer) -> None:
+        """Sends piece 0."""
+        facts = {"sources": known.sources, "deflected": known.deflected, "steer": known.steer}
+        self._opening = self._opening.model_copy(update=facts)
+        with suppress(BrainError):
+            snapshots = self._bus.subscribed(SNAPSHOT.subject_for(self._turn_id), self._snapshot)
+            await self._exits.enter_async_context(snapshots)
+        await self._publish(self._opening)
+
+    async def restart(self) -> None:
+        """Voids the text so far."""
+        if self.text:
+            self._stop_flusher()
+            self._opening.attempt += 1
+            self.text, self._seq, self._published = "", 0, 0
+            await self._publish(self._opening)
+
+    async def write(self, text: str) -> None:
+        self.text += text
+        if text and not self._published:
+            await self.flush()
+            # Lets NATS send it before the tokens that have already arrived are parsed.
+            await asyncio.sleep(0)
+        elif text and not self._flusher:
+            self._flusher = asyncio.create_task(self._flush_later())
+
+    async def flush(self) -> None:
+        self._stop_flusher()
+        if text := self.text[self._published :]:
+            self._seq += 1
+            self._published = len(self.text)
+            attempt = self._opening.attempt
+            await self._publish(TurnProgress(attempt=attempt, seq=self._seq, text=text))
+
+    async def _flush_later(self) -> None:
+        await asyncio.sleep(COALESCE_SECONDS)
+        self._flusher = None
+        await self.flush()
+
+    def _stop_flusher(self) -> None:
+        if self._flusher:
+            self._flusher.cancel()
+            self._flusher = None
+
+    async def _publish(self, piece: TurnProgress) -> None:
+        with suppress(BrainError):
+            await self._bus.publish(PROGRESS, piece, self._turn_id)
+
+    async def _snapshot(self, request: Msg) -> None:
+        so_far = {"seq": self._seq, "text": self.text[: self._published]}
+        with suppress(BrainError, nats.errors.Error):
+            reply = self._bus.encode(self._opening.model_copy(update=so_far))
+            await self._bus.client.publish(request.reply, reply)

@@ -1,0 +1,61 @@
+"""Keeps inline reasoning out of a streaming answer."""
+
+import re
+
+from brain_composer.markup import ends_in_code
+
+_OPENING = ("<think>", "<thinking>")
+_CLOSING = ("</think>", "</thinking>")
+# Small models sometimes copy these from the prompt.
+_ECHOES = ("<relevance>HIGH</relevance>", "<relevance>LOW</relevance>", "</documents>")
+_TAGS = (*_OPENING, *_CLOSING, *_ECHOES)
+_TAG = re.compile("|".join(_TAGS))
+
+
+class ReasoningFilter:
+    """Removes `<think>…</think>`, however it is split across chunks. Tags in code stay.
+
+    Some templates open the tag themselves, so that only the closing one arrives. All before it
+    was reasoning: `feed` then sets `unopened`, and text that it gave earlier is void. For a model
+    known to do so, `expect_unopened` holds text back until the tag comes or the stream ends.
+    """
+
+    def __init__(self, *, expect_unopened: bool = False) -> None:
+        self.unopened = False
+        self._waiting = expect_unopened
+        self._thinking = False
+        self._thought = False
+        self._answer = ""
+        self._given = 0
+        self._held = ""
+
+    def feed(self, text: str, *, last: bool = False) -> str:
+        text, self._held = self._held + text, ""
+        if "<" in text:
+            while tag := _TAG.search(text):
+                self._add(text[: tag.start()])
+                self._meet(tag[0])
+                text = text[tag.end() :]
+            cut = text.rfind("<")
+            if not last and cut >= 0 and any(tag.startswith(text[cut:]) for tag in _TAGS):
+                text, self._held = text[:cut], text[cut:]
+        self._add(text)
+        if self._waiting and not last:
+            return ""
+        given, self._given = self._given, len(self._answer)
+        return self._answer[given:]
+
+    def _add(self, text: str) -> None:
+        if not self._thinking:
+            self._answer += text if self._answer else text.lstrip()
+
+    def _meet(self, tag: str) -> None:
+        if self._thinking:
+            self._thinking = tag not in _CLOSING
+        elif ends_in_code(self._answer):
+            self._add(tag)
+        elif tag in _OPENING:
+            self._thinking, self._thought, self._waiting = True, True, False
+        elif tag in _CLOSING and not self._thought:
+            self.unopened, self._thought, self._waiting = True, True, False
+            self._answer, self._given = "", 0

@@ -1,0 +1,93 @@
+"""Wires the composer to the bus."""
+
+import asyncio
+import logging
+from collections.abc import AsyncGenerator
+from contextlib import asynccontextmanager
+from uuid import UUID
+
+from brain_composer.cancellations import Cancellations
+from brain_composer.models import Models
+from brain_composer.progress import Progress
+from brain_composer.settings import ComposerSettings
+from brain_composer.turn import Turn
+from brain_shared.bus import Bus, handle, open_bus, serving, working
+from brain_shared.contracts.base import Empty, Problem
+from brain_shared.contracts.status import MODEL_STATUS, ModelStatus
+from brain_shared.contracts.turns import FINISHED, RETRIEVED, TurnFinished, TurnRetrieved
+from brain_shared.errors import BrainError, Overloaded, StorageFull, TooLarge, Unavailable
+
+log = logging.getLogger(__name__)
+
+
+class Composer:
+    def __init__(self, bus: Bus, settings: ComposerSettings) -> None:
+        self._bus = bus
+        self._settings = settings
+        self._in_hand: dict[UUID, asyncio.Future[bool]] = {}
+        self.models = Models(bus, settings)
+        self.cancellations = Cancellations(bus)
+
+    async def status(self, _: Empty) -> ModelStatus:
+        return self.models.status
+
+    async def work(self, retrieved: TurnRetrieved, delivery: int) -> None:
+        # After an outage NATS may deliver again a turn that is still being answered here.
+        while earlier := self._in_hand.get(retrieved.turn_id):
+            if await asyncio.shield(earlier):
+                return
+        outcome = self._in_hand[retrieved.turn_id] = asyncio.Future[bool]()
+        reported = False
+        try:
+            progress = Progress(self._bus, retrieved.turn_id, delivery)
+            turn = Turn(self._bus, self._settings, self.models, retrieved, progress)
+            async with progress.in_hand():
+                completed = await self.cancellations.run(retrieved.turn_id, turn.answer())
+                await self._report(turn.finished(cancelled=not completed))
+            reported = True
+        finally:
+            del self._in_hand[retrieved.turn_id]
+            outcome.set_result(reported)
+
+    async def give_up(self, retrieved: TurnRetrieved, error: BrainError) -> None:
+        problem = Problem(code=error.code, message=error.message)
+        await self._report(TurnFinished(turn_id=retrieved.turn_id, status="failed", error=problem))
+
+    async def _report(self, finished: TurnFinished) -> None:
+        """Waits out an outage: raising would have the model answer all over again."""
+        warned = False
+        while True:
+            try:
+                await self._bus.enqueue(FINISHED, finished, unique_id=finished.turn_id)
+            except TooLarge:
+                if not (finished.why and finished.why.prompt):
+                    raise
+                log.warning("the prompt is too large for the turn's record, and is left out")
+                finished.why.prompt = []
+            except (Unavailable, Overloaded, StorageFull) as error:
+                if not warned:
+                    log.warning("the answer waits to be recorded: %s", error.message)
+                warned = True
+                await asyncio.sleep(0.25)
+            else:
+                return
+
+
+@asynccontextmanager
+async def running(settings: ComposerSettings) -> AsyncGenerator[None]:
+    async with open_bus(settings, "composer") as bus:
+        composer = Composer(bus, settings)
+        await bus.declare(FINISHED)
+        async with (
+            composer.models.watching(),
+            composer.cancellations.watching(),
+            working(
+                bus,
+                RETRIEVED,
+                composer.work,
+                slots=settings.composer_slots,
+                give_up=composer.give_up,
+            ),
+            serving(bus, "composer", handle(MODEL_STATUS, composer.status)),
+        ):
+            yield
