@@ -56,7 +56,7 @@ class Bindings:
             await connection.execute(
                 insert(collections)
                 .values(name=name, **values)
-                .on_conflict_do_update(["name"], set_=values)
+                .on_conflict_do_update(index_elements=["name"], set_=values)
             )
         return Empty()
 

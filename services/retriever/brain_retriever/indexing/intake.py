@@ -92,7 +92,9 @@ class Intake:
             await connection.execute(
                 insert(tombstones)
                 .values(change)
-                .on_conflict_do_update(["collection", "path"], set_={"revision": removal.revision})
+                .on_conflict_do_update(
+                    index_elements=["collection", "path"], set_={"revision": removal.revision}
+                )
             )
             found = await remove_document(connection, removal.collection, removal.path)
         if not found:

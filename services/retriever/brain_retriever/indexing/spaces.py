@@ -40,7 +40,7 @@ async def adopt(database: Database, embedder: Embedder) -> None:
         await connection.execute(
             insert(embedders)
             .values(identity=embedder.identity, probe=embedder.probe.tolist(), adopted_at=now)
-            .on_conflict_do_update(["identity"], set_={"adopted_at": now})
+            .on_conflict_do_update(index_elements=["identity"], set_={"adopted_at": now})
         )
         wanted = f"{_INDEX_PREFIX}{space.id}"
         indexes = set[str](await connection.scalars(_INDEXES))
