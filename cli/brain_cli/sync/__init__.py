@@ -1,0 +1,1 @@
+"""Makes a collection match a folder, as a client of the gateway."""

@@ -1,0 +1,147 @@
+"""What a folder holds. Content that must not leave this machine stops here."""
+
+import hashlib
+import os
+import socket
+import stat
+import time
+import unicodedata
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from brain_cli.sync.ignoring import Ignores
+from brain_shared.contracts.sources import CONTROL_CHARACTER, MAX_DETAIL_CHARS, Unread
+from brain_shared.errors import NotFound
+from brain_shared.formats import MAX_FILE_BYTES, skip_reason, withheld_reason
+
+# File times are coarse: a file this young may change again and keep its time and size.
+_SETTLED_NANOSECONDS = 2 * 10**9
+
+Fingerprint = str | Unread
+"""The SHA-256 of a file's content, or why it is not sent."""
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    location: str
+    fingerprint: Fingerprint
+
+
+@dataclass
+class Listing:
+    marker: str
+    """Differs for another folder at the same path, such as a bare mount point."""
+    files: dict[str, File] = field(default_factory=dict[str, File])
+    """By their path in the collection."""
+    folders: list[str] = field(default_factory=list[str])
+    closed: dict[str, str] = field(default_factory=dict[str, str])
+    """Subfolders that could not be listed, with the reason. Their notes are left as they are."""
+
+
+def clean_name(name: str) -> str:
+    """A file's name as valid Unicode in one form, with pictures for control characters."""
+    try:
+        text = os.fsencode(name).decode()
+    except UnicodeDecodeError:
+        text = os.fsencode(name).decode("cp1252", "backslashreplace")
+    text = CONTROL_CHARACTER.sub(lambda found: chr(0x2400 + min(ord(found[0]), 0x21)), text)
+    return unicodedata.normalize("NFC", text)
+
+
+def _skipped(reason: str) -> Unread:
+    return Unread(status="skipped", detail=reason[:MAX_DETAIL_CHARS])
+
+
+def read(path: str, location: str) -> bytes | Unread:
+    """The content, if it may be sent."""
+    if reason := skip_reason(path):
+        return _skipped(reason)
+    try:
+        # It may have become a link or a pipe since it was listed.
+        descriptor = os.open(location, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        with os.fdopen(descriptor, "rb") as file:
+            too_large = os.fstat(descriptor).st_size > MAX_FILE_BYTES
+            content = b"" if too_large else file.read() or b""
+    except OSError as error:
+        return Unread(status="failed", detail=f"It cannot be read: {error.strerror}.")
+    if too_large or len(content) > MAX_FILE_BYTES:
+        return _skipped(f"It is over the limit of {MAX_FILE_BYTES >> 20} MB.")
+    reason = withheld_reason(path, content)
+    return _skipped(reason) if reason else content
+
+
+class Scanner:
+    """Lists a folder again and again, and reads only the files that may have changed."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._read: dict[str, tuple[tuple[int, ...], Fingerprint]] = {}
+
+    def scan(self) -> Listing:
+        try:
+            listing = Listing(self._marker())
+            waiting = self._list(listing, str(self.root), "", Ignores.above(self.root))
+            while waiting:
+                location, path, ignores = waiting.pop()
+                try:
+                    waiting += self._list(listing, location, f"{path}/", ignores)
+                except (FileNotFoundError, NotADirectoryError):
+                    continue
+                except OSError as error:
+                    listing.closed[path] = str(error.strerror)
+            if self._marker() != listing.marker:
+                raise OSError(0, "it was replaced while it was being read")
+        except OSError as error:
+            message = f"The folder {self.root} cannot be read ({error.strerror})."
+            raise NotFound("folder_missing", f"{message} Nothing was removed.") from None
+        self._read = {path: self._read[path] for path in self._read.keys() & listing.files.keys()}
+        return listing
+
+    def _marker(self) -> str:
+        status = self.root.stat()
+        return f"{clean_name(socket.gethostname())}:{status.st_dev}:{status.st_ino}"
+
+    def _list(
+        self, listing: Listing, folder: str, prefix: str, ignores: Ignores
+    ) -> list[tuple[str, str, Ignores]]:
+        """Adds the folder's files to the listing, and returns its subfolders."""
+        with os.scandir(folder) as found:
+            entries = sorted(found, key=lambda entry: entry.name)
+        ignores = ignores.with_files_in(Path(folder))
+        listing.folders.append(folder)
+        subfolders: list[tuple[str, str, Ignores]] = []
+        for entry in entries:
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if ignores.ignores(entry.name, is_folder=is_folder):
+                continue
+            path = prefix + clean_name(entry.name)
+            if is_folder:
+                subfolders.append((entry.path, path, ignores.inside(entry.name)))
+                continue
+            try:
+                status = entry.stat(follow_symlinks=False)
+            except FileNotFoundError:
+                continue
+            while path in listing.files:  # Two spellings of one name, composed and decomposed.
+                path = str(Path(path).with_stem(f"{Path(path).stem} (2)"))
+            listing.files[path] = File(entry.path, self._fingerprint(path, entry.path, status))
+        return subfolders
+
+    def _fingerprint(self, path: str, location: str, status: os.stat_result) -> Fingerprint:
+        if stat.S_ISLNK(status.st_mode):
+            if Path(os.path.realpath(location)).is_relative_to(self.root):
+                return _skipped("It is a link within the folder. Files are read where they are.")
+            return _skipped("It is a link that leads out of the folder. Sync its target instead.")
+        if not stat.S_ISREG(status.st_mode):
+            return _skipped("It is not a regular file.")
+        version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        if (earlier := self._read.get(path)) and earlier[0] == version:
+            return earlier[1]
+        settled = time.time_ns() - status.st_ctime_ns > _SETTLED_NANOSECONDS
+        content = read(path, location)
+        if isinstance(content, Unread) and content.status == "failed":
+            return content
+        fingerprint = hashlib.sha256(content).hexdigest() if isinstance(content, bytes) else content
+        if settled:
+            self._read[path] = (version, fingerprint)
+        return fingerprint

@@ -1,0 +1,262 @@
+"""Makes a collection match a folder: compare, send, remove, and wait until it is searchable."""
+
+import asyncio
+import os
+import shlex
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from brain_cli.sync.files import File, Listing, Scanner, clean_name, read
+from brain_cli.sync.remote import RemoteCollection
+from brain_shared.client import GatewayClient
+from brain_shared.contracts.base import Payload
+from brain_shared.contracts.sources import (
+    Collection,
+    FolderClaim,
+    Source,
+    SourceStatus,
+    Unread,
+    collection_name,
+    source_path,
+)
+from brain_shared.errors import Conflict, Invalid, NotFound, TooLarge
+
+_REQUESTS_AT_ONCE = 4
+# `rm -r` empties a folder just before it removes it.
+_EMPTY_FOLDER_SECONDS = 1.0
+
+Progress = Callable[[str, int, int], None]
+"""Takes a stage, and how many of how many files have passed it."""
+
+
+class Remark(Payload):
+    path: str
+    status: SourceStatus
+    detail: str
+
+
+class Summary(Payload):
+    collection: str
+    added: int
+    updated: int
+    removed: int
+    unchanged: int
+    indexed: int
+    """How many files are now searchable in their latest version."""
+    skipped: int
+    failed: int
+    """Stale files count too."""
+    remarks: list[Remark]
+    """Each file that was not read whole, and why."""
+
+
+@dataclass
+class Changes:
+    added: set[str] = field(default_factory=set[str])
+    updated: set[str] = field(default_factory=set[str])
+    removed: set[str] = field(default_factory=set[str])
+
+    def __bool__(self) -> bool:
+        return bool(self.added or self.updated or self.removed)
+
+
+def no_progress(_stage: str, _done: int, _total: int) -> None:
+    pass
+
+
+def default_name(folder: Path) -> str:
+    # Not `resolve`: a link's own name is the one that the user knows.
+    return clean_name(Path(os.path.normpath(folder.absolute())).name).strip() or "notes"
+
+
+def locate(folder: Path) -> Path:
+    return Path(os.path.realpath(folder))
+
+
+class FolderSync:
+    def __init__(
+        self,
+        client: GatewayClient,
+        folder: Path,
+        name: str | None = None,
+        *,
+        move: bool = False,
+        progress: Progress = no_progress,
+    ) -> None:
+        try:
+            self.name = collection_name(default_name(folder) if name is None else name)
+        except ValueError as error:
+            raise Invalid("bad_name", f"A collection's name {error}. Use --name.") from None
+        self.listing: Listing | None = None
+        """The folder as it was last sent."""
+        self.scanner = Scanner(locate(folder))
+        self._folder = clean_name(str(self.scanner.root))
+        self._remote = RemoteCollection(client, self.name)
+        self._move = move
+        self.progress = progress
+        self._changes = Changes()
+        self._refused: dict[str, str] = {}
+
+    async def run(self) -> Summary:
+        """Returns once every file is searchable, or is known not to be."""
+        await self.push()
+        while True:
+            await self.wait_until_indexed()
+            if summary := await self.summarise():
+                return summary
+
+    async def push(self) -> bool:
+        """Sends what differs, and says if there is news to sum up. It may not be searchable yet."""
+        listing = await self._scan()
+        if listing == self.listing:
+            return bool(self._changes)
+        collection = await self._remote.describe()
+        sources = await self._remote.sources()
+        await self.claim(listing, collection, sources)
+        retrying = self.listing is None
+        to_send = [
+            path
+            for path, file in listing.files.items()
+            if path not in sources or _differs(file, sources[path], retrying=retrying)
+        ]
+        closed = tuple(f"{path}/" for path in listing.closed)
+        to_remove = [
+            path for path in sources if path not in listing.files and not path.startswith(closed)
+        ]
+        self._refused = {f"{path}/": _closed(why) for path, why in listing.closed.items()}
+
+        async def send(path: str) -> None:
+            if await self._send(path, listing.files[path]):
+                (self._changes.updated if path in sources else self._changes.added).add(path)
+
+        async def remove(path: str) -> None:
+            await self._remote.delete(path)
+            self._changes.removed.add(path)
+
+        await self._each("Sending", send, to_send)
+        await self._each("Removing", remove, to_remove)
+        self.listing = listing
+        return bool(self._changes)
+
+    async def wait_until_indexed(self) -> None:
+        total, pause = 0, 0.02
+        while pending := await self._remote.pending():
+            total = max(total, pending, len(self._changes.added) + len(self._changes.updated))
+            self.progress("Indexing", total - pending, total)
+            await asyncio.sleep(pause)
+            pause = min(pause * 1.5, 0.1 + pending / 1000, 1)
+
+    async def summarise(self) -> Summary | None:
+        """Sums up the changes since the last summary. None while a file is still pending."""
+        sources = await self._remote.sources()
+        if any(source.status == "pending" for source in sources.values()):
+            return None
+        changes, self._changes = self._changes, Changes()
+        remarks = [
+            Remark(path=source.path, status=source.status, detail=source.detail)
+            for source in sources.values()
+            if source.detail
+        ]
+        remarks += (Remark(path=p, status="failed", detail=why) for p, why in self._refused.items())
+        statuses = [remark.status for remark in remarks]
+        return Summary(
+            collection=self.name,
+            added=len(changes.added),
+            updated=len(changes.updated - changes.added),
+            removed=len(changes.removed),
+            unchanged=len(sources.keys() - changes.added - changes.updated),
+            indexed=sum(source.status == "indexed" for source in sources.values()),
+            skipped=statuses.count("skipped"),
+            failed=statuses.count("failed") + statuses.count("stale"),
+            remarks=remarks,
+        )
+
+    async def claim(
+        self, listing: Listing, collection: Collection, sources: dict[str, Source]
+    ) -> None:
+        """Refuses a folder that is not the collection's own."""
+        bound = collection.folder == self._folder
+        if bound and not self._move and not self._is_familiar(listing, collection, sources):
+            again = shlex.join(["brain", "sync", self._folder, "--name", self.name, "--move"])
+            raise Conflict(
+                "folder_changed",
+                f"{self._folder} holds none of the files of the collection {self.name}, so "
+                f"nothing was removed. Is its disk mounted? If it is meant so, run: {again}",
+            )
+        if not bound or collection.marker != listing.marker:
+            await self._remote.bind(
+                FolderClaim(folder=self._folder, marker=listing.marker, move=self._move)
+            )
+        self._move = False
+
+    def _is_familiar(
+        self, listing: Listing, collection: Collection, sources: dict[str, Source]
+    ) -> bool:
+        notes = {path: source.digest for path, source in sources.items() if source.digest}
+        digests = {f.fingerprint for f in listing.files.values() if isinstance(f.fingerprint, str)}
+        if not notes or notes.keys() & listing.files.keys() or digests.intersection(notes.values()):
+            return True
+        # Inode numbers are used again, so only a watcher can vouch for a folder that is empty.
+        watched = self.listing is not None and self.listing.marker == listing.marker
+        return watched or (bool(digests) and collection.marker == listing.marker)
+
+    async def _scan(self) -> Listing:
+        try:
+            listing = await asyncio.to_thread(self.scanner.scan)
+            if self.listing and self.listing.files and not listing.files:
+                await asyncio.sleep(_EMPTY_FOLDER_SECONDS)
+                listing = await asyncio.to_thread(self.scanner.scan)
+        except NotFound:
+            self.listing = None
+            raise
+        return listing
+
+    async def _send(self, path: str, file: File) -> bool:
+        try:
+            source_path(path)
+        except ValueError as error:
+            self._refused[path] = f"Its path {error}."
+            return False
+        # Read and checked afresh: it may have been marked private since the scan.
+        unread = file.fingerprint if isinstance(file.fingerprint, Unread) else None
+        content = unread or await asyncio.to_thread(read, path, file.location)
+        try:
+            await self._remote.put(path, content)
+        except (Invalid, TooLarge) as error:
+            self._refused[path] = error.message
+        return path not in self._refused
+
+    async def _each(
+        self, stage: str, action: Callable[[str], Awaitable[None]], paths: list[str]
+    ) -> None:
+        done = 0
+
+        async def lane(waiting: Iterable[str]) -> None:
+            nonlocal done
+            for path in waiting:
+                await action(path)
+                done += 1
+                self.progress(stage, done, len(paths))
+
+        waiting = iter(paths)
+        try:
+            async with asyncio.TaskGroup() as lanes:
+                for _ in range(_REQUESTS_AT_ONCE):
+                    lanes.create_task(lane(waiting))
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+
+
+def _closed(reason: str) -> str:
+    return f"The folder cannot be read ({reason}), so its notes are left as they were."
+
+
+def _differs(file: File, source: Source, *, retrying: bool) -> bool:
+    if isinstance(unread := file.fingerprint, Unread):
+        return (source.digest, source.status, source.detail) != (None, unread.status, unread.detail)
+    return source.digest != file.fingerprint or (retrying and source.status in ("failed", "stale"))
+
+
+async def sync_folder(client: GatewayClient, folder: Path, name: str | None = None) -> Summary:
+    return await FolderSync(client, folder, name).run()

@@ -1,0 +1,110 @@
+"""Keeps collections in step with their folders, through outages and missing disks."""
+
+import asyncio
+import itertools
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TypeVar
+
+from brain_cli.sync.files import Listing, clean_name
+from brain_cli.sync.folder import FolderSync, Summary, default_name, locate
+from brain_cli.sync.remote import is_passing, list_collections
+from brain_cli.sync.reporting import Report, progress_lines
+from brain_cli.sync.watching import POLL_SECONDS, next_change
+from brain_cli.terminal import remark, say
+from brain_shared.client import GatewayClient
+from brain_shared.contracts.sources import SAMPLES, UPLOADS, Collection, Source, Sources
+from brain_shared.errors import BrainError
+from brain_shared.tasks import in_background
+
+SAMPLE_NOTES = Path(__file__).parents[1] / "sample_notes"
+
+ResultT = TypeVar("ResultT")
+
+
+async def follow_folders(client: GatewayClient, folders: list[Path], sample: bool) -> None:
+    """Runs until it is cancelled."""
+    if sample and not folders:
+        await _persist(lambda: _load_samples(client))
+    names = choose_names(folders, await _persist(lambda: list_collections(client)))
+    async with asyncio.TaskGroup() as followers:
+        for folder, name in names.items():
+            sync = FolderSync(client, folder, name, progress=progress_lines(name))
+            followers.create_task(follow(sync, Report()))
+        await asyncio.Event().wait()
+
+
+def choose_names(folders: list[Path], collections: list[Collection]) -> dict[Path, str]:
+    """Each folder's collection: the one that is bound to it, else a free one named after it."""
+    bound = {collection.folder: collection.name for collection in reversed(collections)}
+    taken = {UPLOADS, SAMPLES, *(collection.name for collection in collections)}
+    names: dict[Path, str] = {}
+    for folder in folders:
+        root, wanted = locate(folder), default_name(folder)[:60]
+        numbered = (f"{wanted}-{number}" for number in itertools.count(2))
+        free = next(name for name in itertools.chain([wanted], numbered) if name not in taken)
+        taken.add(names.setdefault(root, bound.get(clean_name(str(root)), free)))
+    return names
+
+
+async def follow(sync: FolderSync, report: Callable[[Summary], None]) -> None:
+    """Changes are sent as they come, while a second task waits for the indexing and reports."""
+    pushing, pushed = asyncio.Lock(), asyncio.Event()
+    first = True
+
+    async def report_each_push() -> None:
+        while True:
+            await pushed.wait()
+            await _persist(sync.wait_until_indexed, quietly=True)
+            async with pushing:
+                if summary := await _persist(sync.summarise, quietly=True):
+                    pushed.clear()
+                    report(summary)
+
+    async def push() -> None:
+        nonlocal first
+        async with pushing:
+            if await sync.push() or first:
+                pushed.set()
+            first = False
+
+    folders = [str(sync.scanner.root)]
+    async with in_background(report_each_push()):
+        while True:
+            # Watching starts before the scan, so that no change falls between the two.
+            async with next_change(folders) as change:
+                await _persist(push)
+                watched, folders = folders, sync.listing.folders if sync.listing else folders
+                if set(folders) <= set(watched):
+                    await change
+
+
+async def _persist(action: Callable[[], Awaitable[ResultT]], *, quietly: bool = False) -> ResultT:
+    """Tries until it works, and says once what is in the way."""
+    said = None
+    while True:
+        try:
+            return await action()
+        except BrainError as error:
+            problem = "Brain is not answering." if is_passing(error) else error.message
+            if problem != said and not quietly:
+                remark(f"Syncing waits. {problem}")
+            said = problem
+        await asyncio.sleep(POLL_SECONDS)
+
+
+class _SampleSync(FolderSync):
+    async def claim(
+        self, listing: Listing, collection: Collection, sources: dict[str, Source]
+    ) -> None:
+        """Their folder moves with each installation, so they are bound to none."""
+
+
+async def _load_samples(client: GatewayClient) -> None:
+    async def notes(**query: str) -> int:
+        counts = (await client.call(Sources, "GET", "/api/sources", limit="0", **query)).counts
+        return counts["indexed"] + counts["pending"] + counts["stale"]
+
+    if await notes() == await notes(collection=SAMPLES):
+        summary = await _SampleSync(client, SAMPLE_NOTES, SAMPLES).run()
+        say(f"Using {summary.indexed} sample notes until you add your own: brain sync DIR")

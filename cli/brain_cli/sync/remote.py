@@ -1,0 +1,85 @@
+"""One collection, through the gateway's routes."""
+
+import asyncio
+import time
+from typing import Any
+from urllib.parse import quote
+
+from brain_shared.client import GatewayClient
+from brain_shared.contracts.sources import (
+    MAX_PAGE_SIZE,
+    Collection,
+    Collections,
+    FolderClaim,
+    Source,
+    Sources,
+    Unread,
+)
+from brain_shared.errors import BrainError
+
+PATIENCE_SECONDS = 30
+"""Long enough for a service to be restarted in the middle of a sync."""
+_PAUSE_SECONDS = 0.5
+
+
+def is_passing(error: BrainError) -> bool:
+    return error.status in (429, 502, 503, 504)
+
+
+async def list_collections(client: GatewayClient) -> list[Collection]:
+    return (await client.call(Collections, "GET", "/api/collections")).collections
+
+
+class RemoteCollection:
+    def __init__(self, client: GatewayClient, name: str) -> None:
+        self.name = name
+        self._client = client
+        self._segment = quote(name, safe="")
+
+    async def describe(self) -> Collection:
+        named = (found for found in await list_collections(self._client) if found.name == self.name)
+        return next(named, Collection(name=self.name))
+
+    async def bind(self, claim: FolderClaim) -> None:
+        await self._request("PUT", f"/api/collections/{self._segment}", json=claim.model_dump())
+
+    async def sources(self) -> dict[str, Source]:
+        found: dict[str, Source] = {}
+        offset: int | None = 0
+        while offset is not None:
+            page = await self._page(offset=offset, limit=MAX_PAGE_SIZE)
+            found.update((source.path, source) for source in page.sources)
+            offset = page.next_offset
+        return found
+
+    async def pending(self) -> int:
+        return (await self._page(limit=0)).counts["pending"]
+
+    async def put(self, path: str, content: bytes | Unread) -> None:
+        if isinstance(content, Unread):
+            await self._request("PUT", self._address(path), params=content.model_dump())
+        else:
+            await self._request("PUT", self._address(path), content=content)
+
+    async def delete(self, path: str) -> None:
+        await self._request("DELETE", self._address(path))
+
+    def _address(self, path: str) -> str:
+        return f"/api/sources/{self._segment}/{quote(path)}"
+
+    async def _page(self, **query: int) -> Sources:
+        body = await self._request("GET", "/api/sources", params={"collection": self.name, **query})
+        return Sources.model_validate_json(body)
+
+    async def _request(self, method: str, path: str, **options: Any) -> bytes:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while True:
+            try:
+                return (await self._client.request(method, path, **options)).content
+            except BrainError as error:
+                # Someone else removed or changed the file meanwhile, and had the last word.
+                if error.code in ("source_not_found", "superseded"):
+                    return b""
+                if not is_passing(error) or time.monotonic() > deadline:
+                    raise
+            await asyncio.sleep(_PAUSE_SECONDS)

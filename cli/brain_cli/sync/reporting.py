@@ -1,0 +1,74 @@
+"""Progress and summaries, for a terminal."""
+
+import time
+from collections.abc import Generator
+from contextlib import contextmanager
+
+from brain_cli.sync.folder import Progress, Summary
+from brain_cli.terminal import one_line, remark, say
+
+_SKIPPED_LINES = 20
+_LINE_SECONDS = 5
+
+
+def headline(summary: Summary) -> str:
+    changes = {"added": summary.added, "updated": summary.updated, "removed": summary.removed}
+    states = {"skipped": summary.skipped, "failed": summary.failed}
+    changed = ", ".join(f"{count:,} {what}" for what, count in changes.items() if count)
+    return (
+        f"{one_line(summary.collection)}: {changed or 'no changes'}. {summary.indexed:,} indexed"
+        + "".join(f", {count:,} {what}" for what, count in states.items() if count)
+        + "."
+    )
+
+
+class Report:
+    """Prints summaries. A remark that the last summary had is not repeated."""
+
+    def __init__(self) -> None:
+        self._said: set[tuple[str, str]] = set()
+
+    def __call__(self, summary: Summary) -> None:
+        news = [item for item in summary.remarks if (item.path, item.detail) not in self._said]
+        self._said = {(item.path, item.detail) for item in summary.remarks}
+        skipped = [item for item in news if item.status == "skipped"]
+        for item in skipped[:_SKIPPED_LINES] + [item for item in news if item.status != "skipped"]:
+            colour = "red" if item.status in ("failed", "stale") else None
+            say(f"  {item.status:8}{one_line(item.path)}: {one_line(item.detail)}", colour=colour)
+        if (more := len(skipped) - _SKIPPED_LINES) > 0:
+            say(f"  and {more:,} more skipped, which the Sources page lists")
+        say(headline(summary))
+
+
+def progress_lines(name: str) -> Progress:
+    """A line every few seconds of long work, for output that others share."""
+    last_call = due = 0.0
+
+    def show(stage: str, done: int, total: int) -> None:
+        nonlocal last_call, due
+        now = time.monotonic()
+        if now - last_call > _LINE_SECONDS:
+            due = now + _LINE_SECONDS
+        elif now >= due:
+            due = now + _LINE_SECONDS
+            remark(f"{one_line(name)}: {stage.lower()} {done:,} of {total:,} files")
+        last_call = now
+
+    return show
+
+
+@contextmanager
+def progress_bar(name: str) -> Generator[Progress]:
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield progress_lines(name)
+        return
+    columns = ("{task.description}", progress.BarColumn(), progress.MofNCompleteColumn())
+    with progress.Progress(*columns, console=console, transient=True) as bar:
+        task = bar.add_task("Reading the folder", total=None)
+        yield lambda stage, done, total: bar.update(
+            task, description=stage, completed=done, total=total
+        )
