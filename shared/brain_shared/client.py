@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncGenerator, Generator, Iterator
 from contextlib import aclosing, contextmanager, suppress
 from typing import Any, Self
+from urllib.parse import urlsplit
 from uuid import UUID
 
 import httpx2
@@ -52,12 +53,7 @@ class GatewayClient:
     ) -> None:
         self.url = without_credentials(url.rstrip("/"))
         self._rejoin_seconds = rejoin_seconds
-        try:
-            address = httpx2.URL(url)
-        except httpx2.InvalidURL:
-            address = httpx2.URL()
-        if address.scheme not in ("http", "https") or not address.host:
-            raise Invalid("bad_url", f"{self.url} is not an address like http://127.0.0.1:8000.")
+        address = _address(url)
         if token and not token.isprintable():
             raise Invalid("bad_setting", "BOR_TOKEN must not contain a control character.")
         self._http = httpx2.AsyncClient(
@@ -211,6 +207,16 @@ class GatewayClient:
     def _not_brain(self, answer: str) -> Problem:
         message = f"{self.url} answered with {answer}. Check that it is Brain's address."
         return Problem(code="bad_response", message=message)
+
+
+def _address(url: str) -> httpx2.URL:
+    with suppress(ValueError, httpx2.InvalidURL):
+        parts = urlsplit(url)
+        # Reading the port checks its range, which httpx2 does not.
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return httpx2.URL(url)
+    message = f"{without_credentials(url)} is not an address like http://127.0.0.1:8000."
+    raise Invalid("bad_url", message)
 
 
 def _steer_path(conversation_id: UUID) -> str:

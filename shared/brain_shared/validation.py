@@ -1,6 +1,7 @@
 """Turns pydantic's findings into one sentence."""
 
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 from pydantic import ValidationError
@@ -11,12 +12,18 @@ from brain_shared.errors import Invalid
 
 def invalid_request(problems: Iterable[Mapping[str, Any]]) -> Invalid:
     """Names each field and what is wrong with it, but never repeats its value."""
-    causes = [
-        ".".join(str(part) for part in problem["loc"] if part != "body")
-        + f": {problem['msg'].removeprefix('Value error, ')}"
-        for problem in problems
-    ]
-    return Invalid("invalid_request", "; ".join(c.removeprefix(": ") for c in causes[:5]) + ".")
+    return Invalid("invalid_request", "; ".join(map(_cause, islice(problems, 5))) + ".")
+
+
+def _cause(problem: Mapping[str, Any]) -> str:
+    parts = [str(part) for part in problem["loc"]]
+    # FastAPI puts the part of the request in front.
+    where = ".".join(parts[1:] if parts[1:] and parts[0] in ("body", "query", "path") else parts)
+    if problem["type"] == "string_unicode":
+        return f"{where} must not contain a lone surrogate, which is not valid Unicode"
+    if problem["type"] == "value_error":
+        return f"{where} {problem['msg'].removeprefix('Value error, ')}".lstrip()
+    return f"{where}: {problem['msg']}"
 
 
 def checked(kind: type[MessageT], **fields: object) -> MessageT:

@@ -1,6 +1,5 @@
 """Decides who gets in, and sets the headers that keep the page to itself."""
 
-from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from starlette.datastructures import MutableHeaders
@@ -11,16 +10,15 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from brain_gateway.credentials import Credentials, TooManyGuesses
 from brain_gateway.origins import OwnNames, parse_authority
 from brain_gateway.refusals import refusal
+from brain_gateway.settings import GatewaySettings
 from brain_shared.errors import BrainError, Unauthorized
-
-if TYPE_CHECKING:
-    from brain_gateway.settings import GatewaySettings
 
 SECURITY_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-        "font-src 'self'; connect-src 'self'; manifest-src 'self'; form-action 'self'; "
-        "base-uri 'none'; frame-ancestors 'none'"
+        "connect-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; "
+        # Trusted Types with no policy: the page cannot parse text as HTML at all.
+        "require-trusted-types-for 'script'; trusted-types 'none'"
     ),
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -54,7 +52,7 @@ def cookie_name(request: Request) -> str:
 
 
 class AccessGuard:
-    def __init__(self, app: ASGIApp, settings: "GatewaySettings") -> None:
+    def __init__(self, app: ASGIApp, settings: GatewaySettings) -> None:
         self._app = app
         token = settings.token.get_secret_value() if settings.token else None
         self._credentials = Credentials(token) if token else None
@@ -63,9 +61,6 @@ class AccessGuard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
-            return
-        if scope["type"] == "websocket":
-            await send({"type": "websocket.close"})
             return
 
         async def send_with_headers(message: Message) -> None:

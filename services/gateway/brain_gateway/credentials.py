@@ -1,6 +1,7 @@
 """The access token, the sessions signed with it, and the limit on guessing either."""
 
 import hmac
+import logging
 import math
 import secrets
 import time
@@ -8,6 +9,8 @@ from collections import deque
 from collections.abc import Callable
 
 from brain_shared.errors import Overloaded, Unauthorized
+
+log = logging.getLogger(__name__)
 
 MAX_GUESSES = 10
 GUESS_WINDOW_SECONDS = 60
@@ -65,6 +68,8 @@ class Credentials:
             return True
         wrong_at.append(now)
         self._wrong_at[address] = wrong_at
+        if len(wrong_at) == MAX_GUESSES and now - wrong_at[0] < GUESS_WINDOW_SECONDS:
+            log.warning("too many wrong tokens from %s", ascii(address)[1:-1])
         if len(self._wrong_at) > _MAX_ADDRESSES:
             del self._wrong_at[next(iter(self._wrong_at))]
         return False

@@ -1,7 +1,8 @@
 """What `/metrics` reports: this gateway's own counts, and the system's state when asked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily
@@ -50,8 +51,7 @@ class _SystemGauges:
         yield GaugeMetricFamily("brain_bus_up", "1 if NATS answers.", int(status is not None))
         if status is None:
             return
-        replicas: dict[str, int] = {name: count for name, count in status.replicas.items()}
-        yield _labelled("brain_replicas", "Replicas that answer.", "service", replicas)
+        yield _labelled("brain_replicas", "Replicas that answer.", "service", status.replicas)
         waiting = {queue.subject: queue.waiting for queue in status.queues}
         yield _labelled("brain_queue_waiting", "Messages not yet taken.", "subject", waiting)
         taken = {queue.subject: queue.in_progress for queue in status.queues}
@@ -67,7 +67,7 @@ class _SystemGauges:
             yield GaugeMetricFamily("brain_pending_files", "Files not yet indexed.", index.pending)
 
 
-def _labelled(name: str, meaning: str, label: str, values: dict[str, int]) -> GaugeMetricFamily:
+def _labelled(name: str, meaning: str, label: str, values: Mapping[Any, int]) -> GaugeMetricFamily:
     gauge = GaugeMetricFamily(name, meaning, labels=[label])
     for key, value in values.items():
         gauge.add_metric([key], value)

@@ -3,16 +3,14 @@
 import asyncio
 import json
 import time
-from collections.abc import AsyncGenerator, Callable, Coroutine
+from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from typing import Any
 
-import anyio
 from fastapi import APIRouter, Request, Response
-from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from fastapi.routing import APIRoute
 from sse_starlette import EventSourceResponse
+from starlette.background import BackgroundTask
 
 from brain_gateway.completions import LABEL, MODEL, CompletionRequest, footer, question_in
 from brain_gateway.context import Gateway, GatewayDep
@@ -21,30 +19,11 @@ from brain_shared.contracts.api import ResetEvent, SourcesEvent, StreamEvent, To
 from brain_shared.contracts.base import Problem
 from brain_shared.contracts.turns import Answer
 from brain_shared.errors import BrainError, NotFound, Unavailable, error_for_status
-from brain_shared.validation import invalid_request
 
 _MODEL_CARD = {"id": MODEL, "object": "model", "created": 0, "owned_by": "brain"}
 _FAILURE_STATUS = {"prompt_too_long": 422, "cancelled": 409}
 
-
-class _OpenAIRoute(APIRoute):
-    """Gives errors the shape that OpenAI clients read."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
-
-        async def handle_errors(request: Request) -> Response:
-            try:
-                return await handle(request)
-            except RequestValidationError as error:
-                return refusal(invalid_request(error.errors()), request.scope["path"])
-            except BrainError as error:
-                return refusal(error, request.scope["path"])
-
-        return handle_errors
-
-
-router = APIRouter(prefix="/v1", tags=["openai"], route_class=_OpenAIRoute)
+router = APIRouter(prefix="/v1", tags=["openai"])
 
 
 @router.get("/models")
@@ -66,7 +45,8 @@ async def complete_chat(body: CompletionRequest, request: Request, gateway: Gate
     turn = await gateway.turns.ask(question.text, steer=question.steer, history=question.history)
     completion = _Completion(gateway, turn)
     if body.stream:
-        return EventSourceResponse(completion.chunks(), sep="\n", send_timeout=30)
+        after = BackgroundTask(completion.cancel_if_unfinished)
+        return EventSourceResponse(completion.chunks(), sep="\n", send_timeout=60, background=after)
     whole = asyncio.create_task(completion.whole())
     client_left = asyncio.create_task(request.receive())
     try:
@@ -75,12 +55,14 @@ async def complete_chat(body: CompletionRequest, request: Request, gateway: Gate
     finally:
         whole.cancel()
         client_left.cancel()
+        await completion.cancel_if_unfinished()
 
 
 class _Completion:
     def __init__(self, gateway: Gateway, turn: TurnEvent) -> None:
         self._gateway = gateway
         self._turn = turn
+        self._ended = False
         self._head = {"id": f"chatcmpl-{turn.turn_id}", "created": int(time.time()), "model": MODEL}
 
     async def whole(self) -> Response:
@@ -131,17 +113,16 @@ class _Completion:
                         pass
 
     async def _events(self) -> AsyncGenerator[StreamEvent]:
-        """An OpenAI client cannot rejoin, so a turn that it leaves is cancelled."""
-        ended = False
-        try:
-            async with aclosing(self._gateway.streams.follow(self._turn)) as events:
-                async for event in events:
-                    ended = isinstance(event, Answer | Problem)
-                    yield event
-        finally:
-            if not ended:
-                with anyio.move_on_after(5, shield=True), suppress(BrainError):
-                    await self._gateway.turns.cancel(self._turn.turn_id)
+        async with aclosing(self._gateway.streams.follow(self._turn)) as events:
+            async for event in events:
+                self._ended = isinstance(event, Answer | Problem)
+                yield event
+
+    async def cancel_if_unfinished(self) -> None:
+        """An OpenAI client cannot rejoin, so nobody would read the rest."""
+        if not self._ended:
+            with suppress(BrainError):
+                await self._gateway.turns.cancel(self._turn.turn_id)
 
     def _chunk(self, delta: dict[str, str], end: Answer | None = None) -> str:
         return json.dumps(self._body("chat.completion.chunk", {"delta": delta}, end))
