@@ -69,7 +69,12 @@ class Stack(Api):
 def running_stack(model, services=SERVICES, **settings):
     defaults = {"llm_base_url": model.url, "llm_model": "mock", "port": 0, "drain_seconds": 0}
     loop = asyncio.new_event_loop()
-    thread = threading.Thread(target=loop.run_forever, daemon=True)
+
+    def run():
+        with asyncio.Runner(loop_factory=lambda: loop) as runner:
+            runner.get_loop().run_forever()
+
+    thread = threading.Thread(target=run, daemon=True)
     thread.start()
     stack = Stack(loop, model, defaults | settings)
     try:
@@ -79,8 +84,5 @@ def running_stack(model, services=SERVICES, **settings):
             yield stack
     finally:
         stack.stop()
-        stack.run(loop.shutdown_asyncgens())
-        stack.run(loop.shutdown_default_executor())
         loop.call_soon_threadsafe(loop.stop)
         thread.join()
-        loop.close()

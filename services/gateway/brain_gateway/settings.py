@@ -18,7 +18,7 @@ class GatewaySettings(CommonSettings):
     """Host names that a proxy may use, separated by commas."""
     max_open_turns: int = Field(1000, ge=1, le=10_000)
     """Unfinished turns, over all gateways, at which a new question gets 429."""
-    turn_timeout_seconds: float = Field(900, gt=0)
+    turn_timeout_seconds: float = Field(1800, gt=0)
     """How long a turn may run before it is failed."""
 
     @field_validator("allowed_hosts", mode="before")

@@ -118,7 +118,7 @@ def test_bad_text_is_refused_with_its_cause_and_nothing_is_stored(homelab, path,
     count = "SELECT (SELECT count(*) FROM query_log), (SELECT count(*) FROM steering_notes)"
     before = homelab.sql(count)
     for body, cause in [
-        (f'{{"{field}": " \\n "}}', f"{field}: must not be empty"),
+        (f'{{"{field}": " \\n "}}', f"{field} must not be empty"),
         (f'{{"{field}": "{"x" * (limit + 1)}"}}', f"at most {limit:,} characters"),
         (f'{{"{field}": "a\\u0000b"}}', "NUL"),
         (f'{{"{field}": "a\\ud800"}}', "nicode"),

@@ -123,7 +123,10 @@ class Steers:
 
     async def set(self, change: SteerChange) -> ActiveSteers:
         async with self._locked(change) as locked:
-            await locked.write(change.steer.scope, change.steer)
+            waiting = (await locked.read())[0].once
+            # Brain's own steer never displaces the user's.
+            if not (change.steer.author == "brain" and waiting and waiting.author == "user"):
+                await locked.write(change.steer.scope, change.steer)
             return (await locked.read())[0]
 
     async def clear(self, clearing: SteerClearing) -> ActiveSteers:

@@ -120,3 +120,9 @@ async def test_a_steer_sent_with_a_message_replaces_older_ones_and_spares_newer_
 async def test_a_conversation_steer_sent_with_a_message_lasts(talk):
     assert await talk.start(talk.ask("French", "conversation")) == (None, "French")
     assert await talk.start(talk.ask()) == (None, "French")
+
+
+async def test_a_steer_of_brains_own_leaves_the_users_in_place(talk):
+    await talk.set("the user's")
+    await talk.send(contract.SET_STEER, steer=Steer(text="Brain's", author="brain"))
+    assert await talk.active() == ("the user's", None)

@@ -11,7 +11,7 @@ ServiceName = Literal["gateway", "retriever", "steering", "composer"]
 class Payload(BaseModel):
     """Unknown fields are ignored, so replicas of two releases can share a bus."""
 
-    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(use_attribute_docstrings=True)
 
 
 class Empty(Payload):
