@@ -52,6 +52,10 @@ def _skipped(reason: str) -> Unread:
     return Unread(status="skipped", detail=reason[:MAX_DETAIL_CHARS])
 
 
+def fingerprint_of(content: bytes | Unread) -> Fingerprint:
+    return hashlib.sha256(content).hexdigest() if isinstance(content, bytes) else content
+
+
 def read(path: str, location: str) -> bytes | Unread:
     """The content, if it may be sent."""
     if reason := skip_reason(path):
@@ -141,7 +145,7 @@ class Scanner:
         content = read(path, location)
         if isinstance(content, Unread) and content.status == "failed":
             return content
-        fingerprint = hashlib.sha256(content).hexdigest() if isinstance(content, bytes) else content
+        fingerprint = fingerprint_of(content)
         if settled:
             self._read[path] = (version, fingerprint)
         return fingerprint

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from brain_cli.sync.files import File, Listing, Scanner, clean_name, read
+from brain_cli.sync.files import File, Listing, Scanner, clean_name, fingerprint_of, read
 from brain_cli.sync.remote import RemoteCollection
 from brain_shared.client import GatewayClient
 from brain_shared.contracts.base import Payload
@@ -95,6 +95,7 @@ class FolderSync:
         self._remote = RemoteCollection(client, self.name)
         self._move = move
         self.progress = progress
+        self._in_step = False
         self._changes = Changes()
         self._refused: dict[str, str] = {}
 
@@ -109,8 +110,9 @@ class FolderSync:
     async def push(self) -> bool:
         """Sends what differs, and says if there is news to sum up. It may not be searchable yet."""
         listing = await self._scan()
-        if listing == self.listing:
+        if self._in_step and listing == self.listing:
             return bool(self._changes)
+        self._in_step = False
         collection = await self._remote.describe()
         sources = await self._remote.sources()
         await self.claim(listing, collection, sources)
@@ -127,7 +129,7 @@ class FolderSync:
         self._refused = {f"{path}/": _closed(why) for path, why in listing.closed.items()}
 
         async def send(path: str) -> None:
-            if await self._send(path, listing.files[path]):
+            if await self._send(listing, path):
                 (self._changes.updated if path in sources else self._changes.added).add(path)
 
         async def remove(path: str) -> None:
@@ -136,7 +138,7 @@ class FolderSync:
 
         await self._each("Sending", send, to_send)
         await self._each("Removing", remove, to_remove)
-        self.listing = listing
+        self.listing, self._in_step = listing, True
         return bool(self._changes)
 
     async def wait_until_indexed(self) -> None:
@@ -212,15 +214,17 @@ class FolderSync:
             raise
         return listing
 
-    async def _send(self, path: str, file: File) -> bool:
+    async def _send(self, listing: Listing, path: str) -> bool:
         try:
             source_path(path)
         except ValueError as error:
             self._refused[path] = f"Its path {error}."
             return False
         # Read and checked afresh: it may have been marked private since the scan.
+        file = listing.files[path]
         unread = file.fingerprint if isinstance(file.fingerprint, Unread) else None
         content = unread or await asyncio.to_thread(read, path, file.location)
+        listing.files[path] = File(file.location, fingerprint_of(content))
         try:
             await self._remote.put(path, content)
         except (Invalid, TooLarge) as error:

@@ -102,7 +102,9 @@ class _SampleSync(FolderSync):
 
 async def _load_samples(client: GatewayClient) -> None:
     async def notes(**query: str) -> int:
-        counts = (await client.call(Sources, "GET", "/api/sources", limit="0", **query)).counts
+        counts = (
+            await client.call(Sources, "GET", "/api/sources", None, limit="0", **query)
+        ).counts
         return counts["indexed"] + counts["pending"] + counts["stale"]
 
     if await notes() == await notes(collection=SAMPLES):

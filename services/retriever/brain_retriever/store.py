@@ -68,7 +68,9 @@ documents = Table(
 contents = Table(
     "contents",
     metadata,
-    Column("document_id", ForeignKey(documents.c.id, ondelete="CASCADE"), primary_key=True),
+    Column(
+        "document_id", BigInteger, ForeignKey(documents.c.id, ondelete="CASCADE"), primary_key=True
+    ),
     Column("file", LargeBinary),
     Column("source", Text),
 )
@@ -77,7 +79,9 @@ chunks = Table(
     "chunks",
     metadata,
     Column("id", BigInteger, Identity(), primary_key=True),
-    Column("document_id", ForeignKey(documents.c.id, ondelete="CASCADE"), nullable=False),
+    Column(
+        "document_id", BigInteger, ForeignKey(documents.c.id, ondelete="CASCADE"), nullable=False
+    ),
     Column("position", Integer, nullable=False),
     Column("heading", Text, nullable=False),
     Column("text", Text, nullable=False),

@@ -13,7 +13,7 @@ from collections.abc import AsyncGenerator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import onnxruntime
@@ -56,7 +56,7 @@ class LocalModel:
         weights, tokenizer_file = model_files(name, cache_dir)
         self.name = name
         self.tokenizer_file: Path | None = tokenizer_file
-        options = onnxruntime.SessionOptions()
+        options = cast(Any, onnxruntime).SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_cpu_mem_arena = False  # An arena never gives memory back.
         options.log_severity_level = 4

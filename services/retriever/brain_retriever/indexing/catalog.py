@@ -101,7 +101,7 @@ class Catalog:
         )
         counts: dict[SourceStatus, int] = dict.fromkeys(get_args(SourceStatus), 0)
         async with self.database.autocommit() as connection:
-            counts.update((await connection.execute(counting)).tuples().all())
+            counts.update((await connection.execute(counting)).all())
             sources = _as_many_as_fit(Source, await connection.execute(page))
         total = counts[query.status] if query.status else sum(counts.values())
         return Sources(
