@@ -56,8 +56,8 @@ class DataFolder:
         """The kernel drops the lock with its holder, so a crash leaves nothing to clean up."""
         try:
             make_folder(self.path, 0o700)
-            ours = self._lock_file.exists() or not any(self.path.iterdir())
-            if os.geteuid() == 0 and ours:
+            holds_no_others = all(entry == self._lock_file for entry in self.path.iterdir())
+            if os.geteuid() == 0 and (holds_no_others or self.postgres.exists()):
                 # Postgres passes through as another user. All that is inside is closed to others.
                 self.path.chmod(self.path.stat().st_mode | 0o011)
             descriptor = os.open(self._lock_file, os.O_RDWR | os.O_CREAT, 0o600)

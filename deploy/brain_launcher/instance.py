@@ -60,7 +60,7 @@ async def running_instance(options: Options) -> AsyncGenerator[Instance]:
         port = options.port or free_port(options.gateways)
         for offset in range(options.gateways):
             require_free(options.host, port + offset)
-        token, token_file = settings.token and settings.token.get_secret_value(), None
+        token, token_file = settings.token.get_secret_value() if settings.token else None, None
         if not token and not is_loopback(options.host):
             token, token_file = folder.secret(_TOKEN_FILE), folder.secret_file(_TOKEN_FILE)
         access = {"BOR_URL": _url(options.host, port), **({"BOR_TOKEN": token} if token else {})}
@@ -78,7 +78,7 @@ async def running_instance(options: Options) -> AsyncGenerator[Instance]:
                 services = _services(supervisor, options, port, settings.drain_seconds)
                 await together(*map(supervisor.keep, services))
                 async with in_background(model.bring_up()):
-                    yield Instance(access["BOR_URL"], token or None, token_file, settings)
+                    yield Instance(access["BOR_URL"], token, token_file, settings)
 
 
 def _environment(options: Options) -> dict[str, str]:

@@ -48,7 +48,9 @@ class LocalModelKeeper:
         if self.wanted:
             self.status = LocalModel(state="loading", notice=f"The model is starting. {_MEANWHILE}")
         elif self.settings.llm_base_url is None:
-            log.info("No chat model is set (BOR_LOCAL_MODEL=none). %s", _QUOTING)
+            notice = f"No chat model is set (BOR_LOCAL_MODEL=none). {_QUOTING}"
+            log.info("%s", notice)
+            self.status = LocalModel(state="none", notice=notice)
         await self.bus.put(LOCAL_MODEL, LOCAL_MODEL_KEY, self.status)
 
     async def bring_up(self) -> None:

@@ -5,6 +5,9 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+# Debian puts servers here, which is not on an ordinary user's PATH.
+SYSTEM_SERVERS = "/usr/sbin"
+
 
 @dataclass(frozen=True)
 class Package:
@@ -25,8 +28,7 @@ class Package:
 
     def find(self, cache: Path) -> Path | None:
         if not self.conda_specs:
-            # Debian puts servers in /usr/sbin, which is not on an ordinary user's PATH.
-            search = os.pathsep.join([*os.get_exec_path(), "/usr/sbin"])
+            search = os.pathsep.join([*os.get_exec_path(), SYSTEM_SERVERS])
             if found := shutil.which(self.executable_name, path=search):
                 return Path(found).absolute()
         return self.executable(cache) if self.marker(cache).exists() else None

@@ -1,0 +1,153 @@
+"""What `brain doctor` tries. A probe gives a finding, or raises a `BrainError`."""
+
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import nats.js.errors
+from sqlalchemy import exc, text
+
+from brain_composer.llm import ChatModel
+from brain_composer.settings import ComposerSettings
+from brain_launcher.settings import LauncherSettings
+from brain_retriever.embeddings import open_embedder
+from brain_retriever.indexing.spaces import known_embedders
+from brain_retriever.settings import RetrieverSettings
+from brain_retriever.store import MAX_HNSW_WIDTH
+from brain_shared.bus import Bus
+from brain_shared.bus.connection import bus_errors
+from brain_shared.contracts.base import Empty, Endpoint
+from brain_shared.contracts.retrieval import SEARCH, SearchRequest
+from brain_shared.contracts.status import INDEX_STATUS, MODEL_STATUS, PARKED
+from brain_shared.contracts.turns import PromptMessage
+from brain_shared.database import SCHEMAS, Database, create_engine, open_database
+from brain_shared.errors import BrainError
+from brain_shared.settings import load_settings
+
+_ANSWER_SECONDS = 5
+_MODEL_SECONDS = 120
+_LOW_DISK_BYTES = 10**9
+_VERSIONS = text("""
+    SELECT split_part(current_setting('server_version'), ' ', 1), (
+        SELECT coalesce(installed_version, default_version)
+        FROM pg_available_extensions WHERE name = 'vector'
+    )
+""")
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Literal["ok", "note", "FIX"]
+    text: str
+
+
+async def database(url: str) -> Finding:
+    engine = create_engine(url, pool_size=1)
+    try:
+        async with Database(engine).autocommit() as connection:
+            postgres, vector = (await connection.execute(_VERSIONS)).one()
+            stored = [await schema.stored_revision(connection) for schema in SCHEMAS]
+    except exc.DBAPIError as error:
+        return Finding("FIX", f"Postgres refused to show Brain's tables ({error.orig}).")
+    except BrainError as error:
+        if error.code != "database_unavailable":
+            raise
+        return Finding("FIX", f"Cannot connect ({error.__cause__}). Check BOR_DATABASE_URL.")
+    finally:
+        await engine.dispose()
+    if vector is None or tuple(map(int, vector.split(".")[:2])) < (0, 8):
+        return Finding("FIX", f"Postgres has pgvector {vector or 'nowhere'}. Install 0.8 or newer.")
+    if stored != [schema.revisions[-1] for schema in SCHEMAS]:
+        return Finding("FIX", "The tables are missing or old. Run `brain migrate`.")
+    return Finding("ok", f"Postgres {postgres} with pgvector {vector}; the tables are up to date.")
+
+
+async def jetstream(bus: Bus) -> Finding:
+    with bus_errors():
+        try:
+            await bus.jetstream.account_info()
+            parked = (await bus.jetstream.stream_info(PARKED.stream)).state.messages
+        except nats.js.errors.ServiceUnavailableError:
+            return Finding("FIX", "NATS runs without JetStream. Start it with --jetstream.")
+        except nats.js.errors.NotFoundError:
+            parked = 0
+    version = bus.client.connected_server_version
+    server = f"NATS {version.major}.{version.minor}.{version.patch} with JetStream"
+    if parked:
+        return Finding(
+            "note", f"{server}. Parked: {parked}; see `nats stream view {PARKED.stream}`."
+        )
+    return Finding("ok", f"{server}.")
+
+
+async def service(bus: Bus, endpoint: Endpoint[Empty, Any]) -> Finding:
+    try:
+        await bus.request(endpoint, Empty(), _ANSWER_SECONDS)
+    except BrainError as error:
+        if error.code != f"{endpoint.service}_unavailable":
+            raise
+        return Finding("FIX", f"No replica answers. Start `brain serve {endpoint.service}`.")
+    return Finding("ok", "It answers.")
+
+
+async def chat_model(bus: Bus | None) -> Finding:
+    settings = load_settings(ComposerSettings)
+    if settings.llm_base_url and settings.llm_model:
+        key = settings.llm_api_key.get_secret_value() if settings.llm_api_key else None
+        await _ask(ChatModel(settings.llm_base_url, settings.llm_model, key, _MODEL_SECONDS))
+        return Finding("ok", f"{settings.llm_model} at {settings.llm_base_url} answers.")
+    # The composers may have settings that this shell does not.
+    with suppress(BrainError):
+        if bus:
+            status = await bus.request(MODEL_STATUS, Empty(), _ANSWER_SECONDS)
+            if status.state == "unreachable":
+                return Finding("FIX", status.notice or "The composer cannot reach its model.")
+            if status.state == "ready" and not status.notice:
+                return Finding("ok", f"The composer says that {status.name} is ready.")
+            return Finding("note", status.notice or "The composer has no model yet.")
+    return Finding("note", "Not probed: BOR_LLM_BASE_URL is not set, and no composer answers.")
+
+
+async def _ask(model: ChatModel) -> None:
+    async def discard(_text: str) -> None:
+        pass
+
+    try:
+        await model.stream([PromptMessage(role="user", content="Say hello.")], 16, discard)
+    finally:
+        await model.close()
+
+
+async def embedder(bus: Bus | None, connection: LauncherSettings) -> Finding:
+    settings = load_settings(RetrieverSettings)
+    stored: int | None = None
+    with suppress(BrainError, exc.DBAPIError):
+        async with open_database(connection, "retriever", pool_size=1) as tables:
+            stored = next(map(len, (await known_embedders(tables)).values()), None)
+
+    if bus and not settings.embed_base_url and (name := await _retrievers_embedder(bus)):
+        await bus.request(SEARCH, SearchRequest(query="Is the embedder well?"), _MODEL_SECONDS)
+        return Finding("ok", f"The retriever searches with {name}, in {stored} dimensions.")
+    async with open_embedder(settings) as opened:
+        gives = f"{opened.name} gives {opened.width} dimensions"
+        if stored not in (None, opened.width):
+            advice = "Restart Brain with this embedder, and it embeds the notes again."
+            return Finding("FIX", f"{gives}, and the index has {stored}. {advice}")
+        if opened.width > MAX_HNSW_WIDTH:
+            return Finding("note", f"{gives}. Over {MAX_HNSW_WIDTH}, a search reads every chunk.")
+        return Finding("ok", f"{gives}.")
+
+
+async def _retrievers_embedder(bus: Bus) -> str | None:
+    with suppress(BrainError):
+        return (await bus.request(INDEX_STATUS, Empty(), _ANSWER_SECONDS)).embedder
+    return None
+
+
+def disk(settings: LauncherSettings) -> Finding:
+    folder = next(path for path in (settings.data_dir, *settings.data_dir.parents) if path.exists())
+    free = shutil.disk_usage(folder).free
+    if free < _LOW_DISK_BYTES:
+        return Finding("FIX", f"Only {free / 1e6:.0f} MB is free in {folder}. Make some room.")
+    return Finding("ok", f"{free / 1e9:.0f} GB is free in {folder}.")

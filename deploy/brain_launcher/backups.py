@@ -1,0 +1,165 @@
+"""A backup is a zip file: a manifest, and each table as Postgres's COPY writes it.
+
+The tables are all there is to keep. A file or a question is in them before it is acknowledged,
+and the services fill their queues again from them.
+"""
+
+import os
+import tempfile
+import zlib
+from collections.abc import Generator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+import asyncpg
+from pydantic import BaseModel, ValidationError
+from sqlalchemy import MetaData, Table, text
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+import brain_retriever.retrieval.tables  # noqa: F401  # pyright: ignore[reportUnusedImport]
+from brain_shared.database import SCHEMAS, Database, Schema, create_engine
+from brain_shared.errors import Conflict, Invalid, Unavailable
+
+FORMAT = 1
+MANIFEST = "brain-backup.json"
+
+
+class SavedTable(BaseModel):
+    name: str
+    columns: list[str]
+    rows: int
+
+
+class SavedSchema(BaseModel):
+    revision: str
+    tables: list[SavedTable]
+    """Each comes after those that it refers to."""
+
+
+class _Header(BaseModel):
+    format: int
+    release: str
+
+
+class Manifest(_Header):
+    made_at: datetime
+    schemas: dict[str, SavedSchema]
+
+    @property
+    def rows(self) -> dict[str, int]:
+        tables = (table for schema in self.schemas.values() for table in schema.tables)
+        return {table.name: table.rows for table in tables}
+
+
+def tables_of(schema: Schema) -> list[Table]:
+    metadata: MetaData = import_module(f"brain_{schema.service}.store").metadata
+    return metadata.sorted_tables
+
+
+def member_name(table: str) -> str:
+    return f"tables/{table}.tsv"
+
+
+@contextmanager
+def opened_backup(file: Path) -> Generator[tuple[ZipFile, Manifest]]:
+    """Refuses what is not a backup, is damaged, or was written by a newer release."""
+    try:
+        archive = ZipFile(file)
+    except OSError as error:
+        raise Invalid("bad_backup", f"Cannot read {file} ({error.strerror}).") from None
+    except BadZipFile:
+        raise Invalid("bad_backup", f"{file} is not a Brain backup, or is cut short.") from None
+    try:
+        with archive:
+            yield archive, _manifest(archive, file)
+    except (BadZipFile, zlib.error, EOFError, KeyError, ValidationError) as error:
+        message = f"{file} is damaged, or is not a Brain backup. Nothing was changed."
+        raise Invalid("bad_backup", message) from error
+
+
+def _manifest(archive: ZipFile, file: Path) -> Manifest:
+    if archive.testzip():
+        raise BadZipFile
+    data = archive.read(MANIFEST)
+    header = _Header.model_validate_json(data)
+    if header.format <= FORMAT:
+        manifest = Manifest.model_validate_json(data)
+        known = {schema.service: schema.revisions for schema in SCHEMAS}
+        if all(saved.revision in known.get(name, []) for name, saved in manifest.schemas.items()):
+            return manifest
+    message = f"A newer release of Brain ({header.release}) wrote {file}. Upgrade to restore it."
+    raise Conflict("data_too_new", message)
+
+
+async def back_up(url: str, file: Path) -> Manifest:
+    """One consistent snapshot, taken while Brain runs. The file is whole or absent."""
+    engine = create_engine(url, pool_size=1)
+    try:
+        with _new_archive(file) as archive:
+            async with Database(engine).transaction() as connection:
+                await connection.execute(text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"))
+                manifest = Manifest(
+                    format=FORMAT,
+                    release=version("brain-notes"),
+                    made_at=datetime.now(UTC),
+                    schemas={s.service: await _save(connection, s, archive) for s in SCHEMAS},
+                )
+            archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
+    except (asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+        message = f"Postgres broke off the backup ({error}). Run it again."
+        raise Unavailable("backup_failed", message) from error
+    except OSError as error:
+        raise Invalid("backup_failed", f"Cannot write {file} ({error.strerror}).") from error
+    finally:
+        await engine.dispose()
+    return manifest
+
+
+@contextmanager
+def _new_archive(file: Path) -> Generator[ZipFile]:
+    if file.exists() and not _may_replace(file):
+        message = f"{file} exists and is not a Brain backup: choose another name."
+        raise Conflict("file_exists", message)
+    descriptor, draft = tempfile.mkstemp(dir=file.parent, prefix=".brain-backup-")
+    try:
+        with os.fdopen(descriptor, "wb") as output:
+            with ZipFile(output, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+                yield archive
+            output.flush()
+            os.fsync(descriptor)
+        Path(draft).replace(file)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
+def _may_replace(file: Path) -> bool:
+    if not file.is_file():
+        return False
+    try:
+        with ZipFile(file) as archive:
+            return MANIFEST in archive.namelist()
+    except BadZipFile:
+        return file.stat().st_size == 0
+
+
+async def _save(connection: AsyncConnection, schema: Schema, archive: ZipFile) -> SavedSchema:
+    revision = await schema.stored_revision(connection)
+    if revision is None or revision != schema.revisions[-1]:
+        raise Conflict(
+            "migration_needed",
+            f"The {schema.service} tables are missing or old. "
+            "Back up with the release that wrote them, or run `brain migrate` first.",
+        )
+    driver: Any = (await connection.get_raw_connection()).driver_connection
+    saved: list[SavedTable] = []
+    for table in tables_of(schema):
+        columns = [column.name for column in table.columns if column.computed is None]
+        with archive.open(member_name(table.name), "w", force_zip64=True) as member:
+            status: str = await driver.copy_from_table(table.name, columns=columns, output=member)
+        saved.append(SavedTable(name=table.name, columns=columns, rows=int(status.split()[-1])))
+    return SavedSchema(revision=revision, tables=saved)

@@ -1,0 +1,50 @@
+"""Downloads all that the tests need, once and before pytest: `python -m testkit.prefetch`."""
+
+import asyncio
+from pathlib import Path
+
+from huggingface_hub import snapshot_download
+
+from brain_launcher.fetching import fetch
+from brain_launcher.programs import PACKAGES, Package
+from brain_retriever.embeddings import open_embedder
+from brain_retriever.embeddings.hub import fetch as fetch_model_file
+from brain_retriever.retrieval import reranker
+from brain_retriever.settings import RetrieverSettings
+from testkit.servers import cache_dir
+
+COMPOSE = Package("docker-compose", "test-compose", "docker-compose", ("docker-compose",))
+NGINX = Package("nginx", "test-nginx", "nginx", ("nginx",))
+SMALL_CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+def program(package):
+    return fetch(package, cache_dir())
+
+
+def small_chat_model():
+    """The folder of its safetensors."""
+    folder = cache_dir() / "test-models" / Path(SMALL_CHAT_MODEL).name
+    if not (folder / ".complete").exists():
+        files = ["model.safetensors", "config.json", "*token*.json", "generation_config.json"]
+        snapshot_download(SMALL_CHAT_MODEL, local_dir=folder, allow_patterns=files)
+        (folder / ".complete").touch()
+    return folder
+
+
+async def _embedder():
+    async with open_embedder(RetrieverSettings(_env_file=None)):
+        pass
+
+
+def main():
+    for package in (*PACKAGES.values(), COMPOSE, NGINX):
+        program(package)
+    small_chat_model()
+    asyncio.run(_embedder())
+    for file in ("config.json", "model.safetensors", "tokenizer.json"):
+        fetch_model_file(reranker.MODEL, file, cache_dir())
+
+
+if __name__ == "__main__":
+    main()
