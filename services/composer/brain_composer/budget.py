@@ -60,7 +60,7 @@ def fit_prompt(parts: PromptParts, window: int, other_tokens: int = 0) -> Fitted
     more_passages, kept_exchanges = take(passage_costs[:1]), take(exchange_costs[:1])
     if more_passages:
         more_passages += take(passage_costs[1:])
-    if kept_exchanges:
+    if kept_exchanges and more_passages == len(passage_costs):
         kept_exchanges += take(exchange_costs[1:])
 
     sources = passages[: 1 + more_passages]

@@ -1,6 +1,7 @@
 """Publishes an answer in the making, and answers requests for all of it so far."""
 
 import asyncio
+import time
 from collections.abc import AsyncGenerator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from uuid import UUID
@@ -12,17 +13,17 @@ from brain_shared.bus import Bus
 from brain_shared.contracts.turns import PROGRESS, SNAPSHOT, Answer, TurnProgress
 from brain_shared.errors import BrainError
 
-ATTEMPTS_PER_DELIVERY = 100
 COALESCE_SECONDS = 0.025
 
 
 class Progress:
     """A lost piece never fails the turn: the gateway sees the gap and asks for a snapshot."""
 
-    def __init__(self, bus: Bus, turn_id: UUID, delivery: int) -> None:
+    def __init__(self, bus: Bus, turn_id: UUID) -> None:
         self._bus = bus
         self._turn_id = turn_id
-        self._opening = TurnProgress(attempt=delivery * ATTEMPTS_PER_DELIVERY, seq=0)
+        # By the clock, since NATS may count a second delivery as the first again.
+        self._opening = TurnProgress(attempt=time.time_ns() // 10**6, seq=0)
         self._seq = 0
         self._published = 0
         self._flusher: asyncio.Task[None] | None = None

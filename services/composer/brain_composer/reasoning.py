@@ -10,6 +10,8 @@ _CLOSING = ("</think>", "</thinking>")
 _ECHOES = ("<relevance>HIGH</relevance>", "<relevance>LOW</relevance>", "</documents>")
 _TAGS = (*_OPENING, *_CLOSING, *_ECHOES)
 _TAG = re.compile("|".join(_TAGS))
+_TAG_STARTS = sorted({tag[:end] for tag in _TAGS for end in range(1, len(tag))})
+_UNFINISHED = re.compile(rf"(?:{'|'.join(_TAG_STARTS)})\Z")
 
 
 class ReasoningFilter:
@@ -36,9 +38,8 @@ class ReasoningFilter:
                 self._add(text[: tag.start()])
                 self._meet(tag[0])
                 text = text[tag.end() :]
-            cut = text.rfind("<")
-            if not last and cut >= 0 and any(tag.startswith(text[cut:]) for tag in _TAGS):
-                text, self._held = text[:cut], text[cut:]
+            if not last and (unfinished := _UNFINISHED.search(text)):
+                text, self._held = text[: unfinished.start()], unfinished[0]
         self._add(text)
         if self._waiting and not last:
             return ""

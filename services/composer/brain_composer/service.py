@@ -31,7 +31,7 @@ class Composer:
     async def status(self, _: Empty) -> ModelStatus:
         return self.models.status
 
-    async def work(self, retrieved: TurnRetrieved, delivery: int) -> None:
+    async def work(self, retrieved: TurnRetrieved, _delivery: int) -> None:
         # After an outage NATS may deliver again a turn that is still being answered here.
         while earlier := self._in_hand.get(retrieved.turn_id):
             if await asyncio.shield(earlier):
@@ -39,7 +39,7 @@ class Composer:
         outcome = self._in_hand[retrieved.turn_id] = asyncio.Future[bool]()
         reported = False
         try:
-            progress = Progress(self._bus, retrieved.turn_id, delivery)
+            progress = Progress(self._bus, retrieved.turn_id)
             turn = Turn(self._bus, self._settings, self.models, retrieved, progress)
             async with progress.in_hand():
                 completed = await self.cancellations.run(retrieved.turn_id, turn.answer())

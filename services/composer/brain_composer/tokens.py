@@ -8,6 +8,7 @@ a non-Latin character, and words that split wherever they stop looking like Engl
 import math
 import re
 import string
+from functools import lru_cache
 
 # For each letter, those that often follow it in English.
 _COMMON_PAIRS = (
@@ -22,19 +23,27 @@ _RARE_PAIR = re.compile(
         for letter in string.ascii_lowercase
     )
 )
-_WORD = re.compile(r"[A-Z]?[a-z]+")
+_FOREIGN_ENDING = re.compile(r"(?:[a-z]{3}[aiou]s?|[a-z]a)\b")
+_LETTERS = re.compile(r"[A-Z]?[a-z]+")
 _CAPITAL = re.compile(r"[A-Z](?![a-z])")
-_SINGLE = re.compile(r"[^A-Za-z \x80-\U0010ffff]| (?=[0-9\x80-\U0010ffff])| {2,8}")
+# A space joins the letter or mark after it, but not a digit or a non-Latin character.
+_SINGLE = re.compile(r"^(?=[0-9\x80-\U0010ffff])|[^A-Za-z\x80-\U0010ffff]")
 _CYRILLIC = re.compile(r"[\u0400-\u045f]")
 _LETTERS_PER_TOKEN = 4
 
 
 def estimate_tokens(text: str) -> int:
-    words = _WORD.findall(text)
-    tokens = sum(max(len(word), _LETTERS_PER_TOKEN) for word in words) / _LETTERS_PER_TOKEN
-    tokens += len(_RARE_PAIR.findall(text)) + len(_SINGLE.findall(text))
-    tokens += 0.8 * len(_CAPITAL.findall(text))
-    if not text.isascii():
-        tokens += len(text.encode(errors="replace")) - len(text.encode("ascii", "ignore"))
-        tokens -= len(_CYRILLIC.findall(text))
-    return math.ceil(tokens)
+    return math.ceil(sum(map(_word_tokens, text.split(" "))))
+
+
+@lru_cache(maxsize=8192)
+def _word_tokens(word: str) -> float:
+    if not word:
+        return 0.25
+    tokens = sum(max(len(run) / _LETTERS_PER_TOKEN, 1) for run in _LETTERS.findall(word))
+    tokens += 0.8 * len(_RARE_PAIR.findall(word)) + len(_CAPITAL.findall(word))
+    tokens += len(_FOREIGN_ENDING.findall(word)) + len(_SINGLE.findall(word))
+    if not word.isascii():
+        tokens += len(word.encode(errors="replace")) - len(word.encode("ascii", "ignore"))
+        tokens -= len(_CYRILLIC.findall(word))
+    return tokens

@@ -66,14 +66,15 @@ def _normal(text: str) -> str:
 def _supported(claim: str, known: str) -> bool:
     if _occurs(claim.rstrip("/"), known):
         return True
+    if joined := _JOINED.fullmatch(claim):
+        # A range, or an address with its port, may be put together from two places.
+        return all(_occurs(part, known) for part in joined.groups() if part)
     if quantity := _QUANTITY.fullmatch(claim):
         number = quantity[1]
         plain = number.lstrip("0") if re.match(r"0\d", number) else number
         spellings = (number, plain, f"0{number}", _SPELLED.get(number, ""))
         return any(spelling and _occurs(spelling, known) for spelling in spellings)
-    # A range, or an address with its port, may be put together from two places.
-    joined = _JOINED.fullmatch(claim)
-    return bool(joined) and all(_occurs(part, known) for part in joined.groups() if part)
+    return False
 
 
 def _occurs(claim: str, known: str) -> bool:

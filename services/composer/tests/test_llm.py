@@ -1,0 +1,211 @@
+import asyncio
+import json
+
+import pytest
+from pydantic import ValidationError
+
+from brain_composer.failures import ModelFailure
+from brain_composer.llm import ChatModel
+from brain_composer.settings import ComposerSettings
+from brain_shared.contracts.turns import PromptMessage
+from testkit.mock_model import MockModel, Reply, chunk
+
+KEY = "sk-secret-key"
+STOP = chunk(finish_reason="stop")
+DONE = "data: [DONE]\n\n"
+
+
+@pytest.fixture
+async def connect(mock_model):
+    models = []
+
+    def connected(url=mock_model.url, key=KEY, timeout=60):
+        models.append(ChatModel(url, "mock", key, timeout))
+        return models[-1]
+
+    yield connected
+    for model in models:
+        await model.close()
+
+
+async def ask(model, **options):
+    pieces = []
+
+    async def receive(text):
+        pieces.append(text)
+
+    ending = await model.stream([PromptMessage(role="user", content="Hi")], 100, receive, **options)
+    return "".join(pieces), ending
+
+
+def error(message):
+    return {"error": {"message": message}}
+
+
+QUIRKS = {
+    "empty choices": [{"choices": []}, chunk("Hi there"), STOP, {"choices": [], "usage": {}}, DONE],
+    "no delta": [{"choices": [{}]}, chunk("Hi there"), {"choices": [{"finish_reason": "stop"}]}],
+    "blank finish reason": [chunk("Hi", ""), chunk(" there", ""), STOP, chunk("", "")],
+    "last token with the finish": [chunk("Hi"), chunk(" there", "stop")],
+    "reasoning fields": [
+        chunk(reasoning="a"),
+        chunk(reasoning_content="b"),
+        chunk("Hi there"),
+        STOP,
+    ],
+    "comments and CRLF": [
+        ": ping\r\n\r\n",
+        f"id: 1\r\ndata:{json.dumps(chunk('Hi there'))}\r\n\r\n",
+        STOP,
+    ],
+    "a line in two chunks": [
+        'data: {"choices": [{"delta": {"cont',
+        'ent": "Hi there"}}]}\n\n',
+        STOP,
+    ],
+    "no last line break": [f"data: {json.dumps(chunk('Hi there', 'stop'))}"],
+    "content parts": [chunk([{"type": "thinking"}, {"type": "text", "text": "Hi there"}]), STOP],
+    "NUL": [chunk("Hi\0 there"), STOP],
+}
+
+
+@pytest.mark.parametrize("quirk", QUIRKS)
+async def test_a_quirky_stream_gives_the_whole_text(mock_model, connect, quirk):
+    mock_model.script(Reply(frames=QUIRKS[quirk]))
+    assert (await ask(connect()))[0] == "Hi there"
+
+
+async def test_odd_characters_arrive_whole_and_storable(mock_model, connect):
+    raw = f"data: {json.dumps(chunk('a' + chr(0x2028)), ensure_ascii=False)}\n\n"
+    mock_model.script(Reply(frames=[raw, chunk("\ud83c"), chunk("\udf89"), chunk("\udf89"), STOP]))
+    assert (await ask(connect()))[0] == "a\u2028🎉\ufffd"
+
+
+async def test_a_server_that_does_not_stream_is_understood(mock_model, connect):
+    whole = {"choices": [{"message": {"content": "Hi there"}, "finish_reason": "stop"}]}
+    mock_model.script(Reply(body=json.dumps(whole, indent=2)))
+    assert (await ask(connect()))[0] == "Hi there"
+
+
+async def test_a_connection_that_drops_or_hangs_after_the_finish_loses_nothing(mock_model, connect):
+    frames = [chunk("Hi there", "stop"), DONE]
+    mock_model.script(Reply(frames=frames, break_off=True), Reply(frames=frames, hold=True))
+    assert [(await ask(connect()))[0] for _ in range(2)] == ["Hi there"] * 2
+
+
+FAILURES = [
+    (Reply(frames=[chunk("Hi")]), "model_broke_off", "the stream stopped"),
+    (Reply(frames=[chunk("Hi"), DONE]), "model_broke_off", "the stream stopped"),
+    (Reply(frames=[]), "model_broke_off", "an empty stream"),
+    (Reply("Hi", break_off=True), "model_broke_off", "the connection dropped"),
+    (Reply(frames=[chunk("Hi"), "data: {oops\n\n", STOP]), "model_broke_off", "not JSON"),
+    (Reply(frames=[chunk("Hi"), error("out of memory")]), "model_error", "out of memory"),
+    (Reply(frames=[chunk("Hi"), STOP, {"error": "late\0"}]), "model_error", "(late)"),
+    (Reply(frames=['error: {"message": "no slot"}\n\n']), "model_error", "no slot"),
+    (Reply(frames=["event: error\ndata: overheated\n\n"]), "model_error", "overheated"),
+    (Reply("Hi", finish_reason="content_filter"), "model_error", "content_filter"),
+    (Reply(body=error("no credit")), "model_error", "no credit"),
+    (Reply(body="<html>Welcome</html>"), "model_error", "BOR_LLM_BASE_URL"),
+    (Reply(body="x" * 2**21), "model_error", "BOR_LLM_BASE_URL"),
+    (Reply(status=500), "model_error", "HTTP 500"),
+    (Reply(status=401, body=error(f"bad key {KEY}")), "model_unauthorized", "bad key ***"),
+    (Reply(status=404), "model_not_found", "BOR_LLM_MODEL"),
+    (Reply(status=429, headers={"Retry-After": "100"}), "model_busy", "HTTP 429"),
+    (
+        Reply(status=400, body=error("exceeds the available context size")),
+        "prompt_too_long",
+        "Lower",
+    ),
+    (Reply(status=500, body=error("maximum context length is 2048")), "prompt_too_long", "2048"),
+]
+
+
+@pytest.mark.parametrize(("reply", "code", "cause"), FAILURES, ids=[f[2] for f in FAILURES])
+async def test_a_failure_names_its_cause_after_one_call(mock_model, connect, reply, code, cause):
+    mock_model.script(reply)
+    with pytest.raises(ModelFailure) as failure:
+        await ask(connect())
+    assert (failure.value.code, len(mock_model.requests)) == (code, 1)
+    assert cause in failure.value.message
+
+
+async def test_a_server_that_is_down_is_named_without_its_password(connect):
+    with MockModel() as gone:
+        url = gone.url
+    model = connect(url.replace("//", "//me:hunter2@"))
+    with pytest.raises(ModelFailure, match=f"{gone.port}/v1 is not answering") as failure:
+        await ask(model)
+    assert failure.value.code == "model_unreachable"
+    assert "hunter2" not in failure.value.message
+    assert (await model.probe()).state == "unreachable"
+
+
+async def test_keep_alive_lines_do_not_put_off_the_timeout(mock_model, connect):
+    mock_model.token_delay = 0.05
+    mock_model.script(Reply(frames=[": ping\n\n"] * 2000))
+    with pytest.raises(ModelFailure, match=r"wrote nothing in 0\.3 s"):
+        await ask(connect(timeout=0.3))
+
+
+async def test_a_stall_in_mid_answer_aborts_the_request(mock_model, connect, monkeypatch):
+    monkeypatch.setattr("brain_composer.llm.STALL_SECONDS", 0.1)
+    mock_model.hold()
+    with pytest.raises(ModelFailure, match="stalled") as failure:
+        await ask(connect())
+    assert failure.value.code == "model_timeout"
+    await asyncio.to_thread(mock_model.wait_for, lambda: mock_model.aborted)
+
+
+async def test_a_server_that_ignores_the_limit_is_cut_off(mock_model, connect):
+    mock_model.script("word " * 1000)
+    text, ending = await ask(connect())
+    assert ending.cut_short
+    assert len(text) < 2000
+
+
+async def test_options_that_a_server_rejects_are_left_out_from_then_on(mock_model, connect):
+    refusals = [
+        "'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.",
+        "'temperature' does not support 0 with this model.",
+        "smol does not support tools",
+    ]
+    mock_model.script(*(Reply(status=400, body=error(text)) for text in refusals), "Hi", "Again")
+    model = connect()
+    assert [(await ask(model, tools=[{}]))[0] for _ in range(2)] == ["Hi", "Again"]
+    assert [set(body) - {"model", "messages", "stream"} for body in mock_model.requests] == [
+        {"max_tokens", "temperature", "tools"},
+        {"max_completion_tokens", "temperature", "tools"},
+        {"max_completion_tokens", "tools"},
+        {"max_completion_tokens"},
+        {"max_completion_tokens"},
+    ]
+
+
+async def test_only_the_configured_key_is_sent(mock_model, connect, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-for-another-server")
+    await ask(connect())
+    await ask(connect(key=None))
+    assert [h["authorization"] for h in mock_model.headers] == [f"Bearer {KEY}", "Bearer none"]
+
+
+@pytest.mark.parametrize(
+    ("models", "state"),
+    [
+        (["mock"], "ready"),
+        (404, "ready"),
+        (503, "loading"),
+        (401, "unreachable"),
+        (502, "unreachable"),
+    ],
+)
+async def test_the_probe_reads_the_state_without_a_chat_call(mock_model, connect, models, state):
+    mock_model.models = models
+    assert (await connect().probe()).state == state
+    assert not mock_model.requests
+
+
+def test_bad_model_settings_are_named():
+    with pytest.raises(ValidationError, match="BOR_LLM_MODEL"):
+        ComposerSettings(llm_base_url="http://127.0.0.1/v1")
+    with pytest.raises(ValidationError, match="one line"):
+        ComposerSettings(llm_api_key="a\nb")
