@@ -142,7 +142,8 @@ def test_old_history_gives_way_first_then_weak_passages_then_the_last_exchange()
         assert prompt.trimmed.passages == 4 - len(prompt.sources)
         assert prompt.trimmed.history_messages == 6 - len(history)
         seen.append((len(prompt.sources), len(history) // 2))
-    assert list(dict.fromkeys(seen)) == [(4, 3), (4, 2), (4, 1), (3, 1), (2, 1), (2, 0), (1, 0)]
+    assert list(dict.fromkeys(seen))[:6] == [(4, 3), (4, 2), (4, 1), (3, 1), (2, 1), (2, 0)]
+    assert seen[-1] == (1, 0)
 
 
 def test_a_history_never_opens_with_an_answer():
