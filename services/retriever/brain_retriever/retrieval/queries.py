@@ -7,8 +7,10 @@ strongest postings of each term are read.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import compress
+from typing import Any
 
-from sqlalchemy import TextClause, text
+from sqlalchemy import Row, TextClause, text
 
 from brain_retriever.embeddings.model import Vectors
 from brain_retriever.retrieval.terms import ALL_CHUNKS, CHANGES, term_key
@@ -47,10 +49,17 @@ class Found:
     text: str
     page: int | None
     position: int
-    similarities: Sequence[float]
-    """To each reading. 0 for a chunk that still has another embedder's vector."""
+    similarity: float
+    """To the first reading. 0 for a chunk that still has another embedder's vector."""
+    similarity_in_context: float
+    """To the last reading."""
     impacts: Mapping[str, int]
     """Of the searched terms that it has."""
+    labels: frozenset[str]
+
+    @property
+    def with_labels(self) -> str:
+        return f"{' > '.join(filter(None, [self.title, self.heading]))}\n{self.text}"
 
 
 async def find(
@@ -66,11 +75,19 @@ async def find(
         rows = (await connection.execute(_search(space, len(readings), depth), parameters)).all()
     if not rows:
         return [], Frequencies(0, dict.fromkeys(terms, 0))
-    found = [
-        Found(*row[:7], row[7], {t: i for t, i in zip(terms, row[8], strict=True) if i})
-        for row in rows
-    ]
+    found = [_found(row, terms) for row in rows]
     return found, Frequencies(rows[0].total, dict(zip(terms, rows[0].counts, strict=True)))
+
+
+def _found(row: Row[*tuple[Any, ...]], terms: Sequence[str]) -> Found:
+    *passage, similarities, impacts, labelled = row[:10]
+    return Found(
+        *passage,
+        similarity=similarities[0],
+        similarity_in_context=similarities[-1],
+        impacts={term: impact for term, impact in zip(terms, impacts, strict=True) if impact},
+        labels=frozenset(compress(terms, labelled)),
+    )
 
 
 async def index_version(database: Database) -> int:
@@ -116,6 +133,7 @@ def _search(space: VectorSpace, readings: int, depth: int) -> TextClause:
                 SELECT w.impacts[array_position(w.terms, term)]
                 FROM unnest(CAST(:terms AS bigint[])) AS term
             ),
+            ARRAY(SELECT term = ANY (w.labels) FROM unnest(CAST(:terms AS bigint[])) AS term),
             (SELECT total FROM asked) AS total,
             ARRAY(SELECT held FROM counted ORDER BY place) AS counts
         FROM (
@@ -125,4 +143,5 @@ def _search(space: VectorSpace, readings: int, depth: int) -> TextClause:
         LATERAL (SELECT * FROM chunks WHERE id = candidates.id OFFSET 0) AS c,
         LATERAL (SELECT * FROM documents WHERE id = c.document_id OFFSET 0) AS d,
         LATERAL (SELECT * FROM chunk_terms WHERE chunk_id = c.id OFFSET 0) AS w
+        ORDER BY d.collection, d.path, c.position
     """)

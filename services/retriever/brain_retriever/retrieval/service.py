@@ -1,11 +1,16 @@
 """The retriever's answers on the bus: turns, searches, starter questions and gap reviews."""
 
+import asyncio
+import logging
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
 
 from brain_retriever.embeddings import Embedder
 from brain_retriever.embeddings.model import EmbeddingFailed
+from brain_retriever.retrieval.gaps import GapReviewer
+from brain_retriever.retrieval.meaning import Meanings
 from brain_retriever.retrieval.queries import SERVER_SETTINGS
 from brain_retriever.retrieval.search import Searcher
 from brain_retriever.retrieval.settings import RetrievalSettings
@@ -13,6 +18,7 @@ from brain_retriever.retrieval.suggestions import Suggester
 from brain_shared.bus import Bus, Handler, handle, working
 from brain_shared.contracts.base import Empty, Problem
 from brain_shared.contracts.retrieval import (
+    REVIEW_GAPS,
     SEARCH,
     SUGGEST,
     Retrieval,
@@ -31,7 +37,12 @@ from brain_shared.contracts.turns import (
 from brain_shared.database import Database
 from brain_shared.errors import BrainError
 
+if TYPE_CHECKING:
+    from brain_retriever.retrieval.reranker import Reranker
+
 __all__ = ["SERVER_SETTINGS", "answering"]
+
+log = logging.getLogger(__name__)
 
 _TURNS_AT_ONCE = 16
 
@@ -45,7 +56,8 @@ async def answering(
     pending: Callable[[], Awaitable[int]],
 ) -> AsyncGenerator[list[Handler]]:
     """Works the queue of questions, and yields the handlers for the caller to serve."""
-    searcher = Searcher(database, embedder, settings)
+    reranker = await _load_reranker(settings)
+    searcher = Searcher(database, embedder, settings, Meanings(embedder), reranker)
     suggester = Suggester(searcher)
 
     async def retrieve(turn: TurnRequested) -> TurnRetrieved:
@@ -76,4 +88,19 @@ async def answering(
         return Suggestions(suggestions=await suggester.starters())
 
     async with working(bus, REQUESTED, work, slots=_TURNS_AT_ONCE, give_up=fail):
-        yield [handle(SEARCH, search), handle(SUGGEST, suggest)]
+        yield [
+            handle(SEARCH, search),
+            handle(SUGGEST, suggest),
+            handle(REVIEW_GAPS, GapReviewer(searcher).review),
+        ]
+
+
+async def _load_reranker(settings: RetrievalSettings) -> "Reranker | None":
+    if not settings.rerank:
+        return None
+    if settings.scoring == "cosine":
+        log.warning("BOR_RERANK has no effect with BOR_SCORING=cosine.")
+        return None
+    from brain_retriever.retrieval.reranker import Reranker
+
+    return await asyncio.to_thread(Reranker, settings.cache_dir)

@@ -11,6 +11,7 @@ chunk_terms = Table(
     Column("document_id", documents.c.id.type, nullable=False, index=True),
     Column("terms", ARRAY(BigInteger), nullable=False),
     Column("impacts", ARRAY(SmallInteger), nullable=False),
+    Column("labels", ARRAY(BigInteger), nullable=False),
 )
 
 # The key's order lets a search read a term's strongest chunks and stop.

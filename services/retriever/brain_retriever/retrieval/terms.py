@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import Row, text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from brain_retriever.retrieval.words import passage_terms
+from brain_retriever.retrieval.words import label_terms, passage_terms
 from brain_retriever.scoring import impacts
 
 # Two counts that no word can collide with: all chunks, and all changes ever made.
@@ -24,14 +24,17 @@ _CHUNKS = text("""
 _ADD = text(f"""
     WITH added AS (
         SELECT * FROM unnest(
-            CAST(:chunks AS bigint[]), CAST(:terms AS bigint[]), CAST(:impacts AS smallint[])
-        ) AS added (chunk_id, term, impact)
+            CAST(:chunks AS bigint[]), CAST(:terms AS bigint[]), CAST(:impacts AS smallint[]),
+            CAST(:labelled AS boolean[])
+        ) AS added (chunk_id, term, impact, labelled)
     ), posted AS (
         INSERT INTO postings (term, impact, chunk_id)
         SELECT term, impact, chunk_id FROM added WHERE term <> {ALL_CHUNKS}
     )
-    INSERT INTO chunk_terms (chunk_id, document_id, terms, impacts)
-    SELECT chunk_id, :document, array_agg(term), array_agg(impact) FROM added GROUP BY chunk_id
+    INSERT INTO chunk_terms (chunk_id, document_id, terms, impacts, labels)
+    SELECT chunk_id, :document, array_agg(term), array_agg(impact),
+        coalesce(array_agg(term) FILTER (WHERE labelled), '{{}}')
+    FROM added GROUP BY chunk_id
 """)
 _REMOVE = text("""
     WITH gone AS (
@@ -88,13 +91,14 @@ async def forget_document(connection: AsyncConnection, document_id: int) -> None
 
 
 def _postings(rows: Sequence[Row[*tuple[Any, ...]]]) -> dict[str, list[int]]:
-    columns: dict[str, list[int]] = {"chunks": [], "terms": [], "impacts": []}
+    columns: dict[str, list[int]] = {"chunks": [], "terms": [], "impacts": [], "labelled": []}
     for row in rows:
-        labels = "\n".join([row.path, row.title, row.heading, *row.aliases, *row.tags])
+        labels = label_terms([row.path, row.title, row.heading, *row.aliases, *row.tags])
         weighed = impacts(passage_terms(labels, row.text))
         columns["chunks"] += [row.id] * (len(weighed) + 1)
         columns["terms"] += [ALL_CHUNKS, *map(term_key, weighed)]
         columns["impacts"] += [0, *weighed.values()]
+        columns["labelled"] += [False, *(term in labels for term in weighed)]
     return columns
 
 

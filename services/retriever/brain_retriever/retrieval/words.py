@@ -7,7 +7,7 @@ identifier kept whole (`=192.0.2.7`, `=max_wal_size`), which only its exact spel
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Set
 from functools import lru_cache
 
 import Stemmer
@@ -36,6 +36,8 @@ _MAC_OR_IPV6 = r"[0-9a-fA-F]{1,4}(?:::?[0-9a-fA-F]{1,4}){2,}(?!\w)"
 _TOKEN = re.compile(rf"{_MAC_OR_IPV6}|{_LETTERS}(?:(?:[.-]|_+){_LETTERS})*")
 _PART = re.compile(_LETTERS)
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z][A-Za-z]*\b")
+_HYPHEN_BY_A_LETTER = re.compile(r"(?<!\d)-|-(?!\d)")
 _DOTTED_NUMBER = re.compile(r"\d+(?:\.\d+)+")
 _VERSION_MARK = re.compile(r"\bv(?=\d+\.\d)")
 _THOUSANDS = re.compile(r"(?<![\d,.])\d{1,3}(?:,\d{3})+(?![\d,])")
@@ -53,10 +55,14 @@ def fold(text: str) -> str:
     return _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
 
 
-def passage_terms(labels: str, text: str) -> Counter[str]:
-    """`labels` are what the passage is filed under: its path, title, headings and aliases."""
+def label_terms(labels: Iterable[str]) -> set[str]:
+    """Of what a passage is filed under: its path, title, headings, aliases and tags."""
+    return set(_terms("\n".join(labels)))
+
+
+def passage_terms(labels: Set[str], text: str) -> Counter[str]:
     counts = Counter(_terms(text))
-    counts.update(dict.fromkeys(_terms(labels), _LABEL_WEIGHT))
+    counts.update(dict.fromkeys(labels, _LABEL_WEIGHT))
     return counts
 
 
@@ -68,10 +74,11 @@ def wording(question: str) -> Wording:
     for run in _UNSPACED.findall(rest):
         for piece in filter(None, _UNSPACED_STOP.split(run)):
             concepts += [Concept((pair,), "word") for pair in _pairs(piece) or [piece]]
-    humped = {token.lower() for token in _tokens(folded) if len(_HUMP.findall(token)) > 1}
+    as_typed = {_lower(token): token for token in _tokens(folded)}
+    names = _names(folded)
     tokens = [_lower(token) for token in _tokens(rest)]
-    for token in tokens:
-        concepts += _concepts(token, token in humped)
+    for token in dict.fromkeys(tokens):
+        concepts += _concepts(as_typed.get(token, token), names, alone=len(tokens) == 1)
     exact_first = sorted(dict.fromkeys(concepts), key=lambda concept: not concept.exact)
     return Wording(
         concepts=tuple(exact_first[:MAX_CONCEPTS]),
@@ -80,17 +87,28 @@ def wording(question: str) -> Wording:
     )
 
 
-def _concepts(token: str, humped: bool) -> list[Concept]:
+def _names(question: str) -> set[str]:
+    """Words with a capital in mid-sentence, unless the question is in Title Case."""
+    names = set(_NAME.findall(question))
+    return names if STOP_WORDS.isdisjoint(map(str.lower, names)) else set()
+
+
+def _concepts(typed: str, names: Set[str], *, alone: bool) -> list[Concept]:
+    token = _lower(typed)
     if amount := _AMOUNT.fullmatch(token):
-        return [Concept((f"={token}", _number_term(amount[1])), "word")]
+        return [Concept((_identifier_term(token), _number_term(amount[1])), "word")]
     if _is_identifier(token):
-        return [Concept((f"={_VERSION_MARK.sub('', token)}",), "identifier")]
-    if humped and token.isalpha():
+        # In a sentence, such as "2fa" and "k8s" are words, which a note may spell out.
+        kind = "identifier" if alone or len(token) > 3 else "word"
+        return [Concept((_identifier_term(_VERSION_MARK.sub("", token)),), kind)]
+    humps = len(_HUMP.findall(typed))
+    if token.isalnum() and (humps > 1 or (alone and (humps or token.isdigit()))):
         return [Concept((_stem(token),), "identifier")]
     parts = _PART.findall(token)
     joined = (_stem("".join(parts)),) if len(parts) > 1 else ()
     stems = [_stem(part) for part in parts if part not in STOP_WORDS]
-    return [Concept((stem, *joined), "light" if stem in _light() else "word") for stem in stems]
+    kind = "name" if typed in names else "word"
+    return [Concept((stem, *joined), "light" if stem in _light() else kind) for stem in stems]
 
 
 def _terms(text: str) -> Iterator[str]:
@@ -114,8 +132,8 @@ def _token_terms(cased: str) -> tuple[str, ...]:
         words.add("".join(parts))
     terms = {_stem(word) for word in words - STOP_WORDS}
     if amount := _AMOUNT.fullmatch(token):
-        terms |= {f"={token}", _number_term(amount[1]), _stem(amount[2])}
-    terms |= {f"={name}" for name in _identifiers_within(_VERSION_MARK.sub("", token))}
+        terms |= {_identifier_term(token), _number_term(amount[1]), _stem(amount[2])}
+    terms |= set(map(_identifier_term, _identifiers_within(_VERSION_MARK.sub("", token))))
     return tuple(terms)
 
 
@@ -134,6 +152,11 @@ def _identifiers_within(token: str) -> Iterator[str]:
 
 def _is_identifier(token: str) -> bool:
     return bool(_IDENTIFIER.search(token))
+
+
+def _identifier_term(token: str) -> str:
+    """`E-52` and `E52` are one code, but `1-23` and `12-3` are two."""
+    return f"={_HYPHEN_BY_A_LETTER.sub('', token)}"
 
 
 def _number_term(number: str) -> str:

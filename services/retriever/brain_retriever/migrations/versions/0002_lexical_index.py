@@ -14,6 +14,7 @@ def upgrade() -> None:
         sa.Column("document_id", sa.BigInteger, nullable=False, index=True),
         sa.Column("terms", sa.ARRAY(sa.BigInteger), nullable=False),
         sa.Column("impacts", sa.ARRAY(sa.SmallInteger), nullable=False),
+        sa.Column("labels", sa.ARRAY(sa.BigInteger), nullable=False),
     )
     op.create_table(
         "postings",
