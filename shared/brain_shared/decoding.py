@@ -19,7 +19,7 @@ _STRAY_AS_WESTERN = {
     0xDC00 + byte: bytes([byte]).decode("cp1252", "ignore") for byte in range(0x80, 0x100)
 }
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_LINE_BREAK = re.compile("\r+\n|[\r\v\f\x85\u2028\u2029]")
+_LINE_BREAK = re.compile("\r{1,2}\n|[\r\v\f\x85\u2028\u2029]")
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u2060\ud800-\udfff\ufeff\ufffe\uffff]"
 )
@@ -30,7 +30,7 @@ _HIGH_BYTES = re.compile(rb"[\x80-\xff]+")
 # The first wins a tie.
 _LATIN = ("cp1252", "cp1250", "iso8859_2", "cp1254", "mac_roman", "cp850")
 _OTHER_SCRIPTS = [
-    *("cp1251", "koi8_r", "cp866", "cp1253", "cp1255", "cp1256", "cp874"),
+    *("cp1251", "koi8_r", "cp866", "cp1253", "cp1255", "cp1256"),
     *("gb18030", "big5", "cp932", "euc_jp", "cp949"),
 ]
 _ALPHABETS = (
@@ -40,7 +40,9 @@ _ALPHABETS = (
 # A capital after a small letter is the mark of a wrong guess.
 _LETTER_IN_WORD = re.compile(r"(?![\x00-\x7f])(?:(?<![a-z])\w|[ß-ÿąćčďđęěğıłľńňœőřśşšţťůűźżž])")
 _SYMBOL_IN_PLACE = re.compile(
-    r"[’–—…\xa0µºª²³]\B|(?<=\w)[’–—\xa0](?=\w)|(?<![^\W\d])[‘“„«¿¡€£¥§°©±×•·½¼¾µ–—\xa0]|[“”»®™€°](?!\w)"
+    r"(?<![^\W\d])[‘“„«¿¡€£¥§°©±×•·½¼¾µ–—\xa0]"  # before a word
+    r"|(?<=\w)[’–—\xa0](?=\w)"  # within one
+    r"|[’“”»®™€°…ºª²³\xa0](?!\w)"  # after one
 )
 
 

@@ -44,19 +44,23 @@ _CONVERTIBLE = {
 }
 
 _ENV_FILE = re.compile(r"\.env(rc|[._-].*)?|.*\.env(\.(?!md$|txt$)[^.]+)?")
+_SECRETS_FILE = re.compile(r"(secrets?|credentials)\.(ya?ml|json|toml|ini|conf)")
+_LOCK_FILES = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml")
 _KEY_FILE = re.compile(
     r"id_(rsa|dsa|ecdsa|ed25519)[\w-]*|ssh_host_\w+_key|\.(netrc|pgpass|htpasswd)"
     r"|.*\.(key|pem|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|age)"
 )
 # A key's body, not only its label: notes may explain what a key looks like.
 _PRIVATE_KEYS = (
-    re.compile(r"PRIVATE KEY(?: BLOCK)? ?----(?:(?!END ).){0,300}?[A-Za-z0-9+/]{40}", re.DOTALL),
+    re.compile(
+        r"BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?:(?!END ).){0,300}?[A-Za-z0-9+/]{40}", re.DOTALL
+    ),
     re.compile(r"Private-Lines: \d+\s+[A-Za-z0-9+/]{40}"),
     re.compile(r"AGE-SECRET-KEY-1[A-Z0-9]{50}"),
     re.compile(r"PrivateKey[ \t]*=[ \t]*[A-Za-z0-9+/]{43}="),
     re.compile(r"client-key-data: *[\"']?LS0t[A-Za-z0-9+/]{40}"),
 )
-HOLDS_A_KEY = "It holds a private key. Take the key out to have the rest read."
+_MARK_WITHIN_CHARS = 500_000
 
 
 def format_of(path: str) -> Format | None:
@@ -77,6 +81,10 @@ def skip_reason(path: str) -> str | None:
         return "Environment files hold secrets, so they are never read."
     if _KEY_FILE.fullmatch(name.name):
         return "Key files are never read."
+    if _SECRETS_FILE.fullmatch(name.name):
+        return "Its name says that it holds secrets. Rename it to have it read."
+    if name.name in _LOCK_FILES:
+        return "It is a package manager's generated lock file."
     if name.name.startswith("~$"):
         return "It is Word's lock file for an open document."
     if format_of(path):
@@ -91,17 +99,19 @@ def withheld_reason(path: str, data: bytes) -> str | None:
     """Why this content must not be sent or stored, or None if it may be."""
     kind = format_of(path)
     if kind in ("pdf", "docx"):
-        return None  # Their text is packed; the reader looks for keys once it has it.
-    text = clean(decode(data).text)
-    if is_marked_private(text, has_front_matter=kind != "config") or (
-        kind == "html" and has_private_meta_tag(text)
+        return None  # Their text is packed; the reader checks it after unpacking.
+    return withheld_text_reason(kind, decode(data).text)
+
+
+def withheld_text_reason(kind: Format | None, text: str) -> str | None:
+    start = clean(text[:_MARK_WITHIN_CHARS])
+    if is_marked_private(start, has_front_matter=kind != "config") or (
+        kind == "html" and has_private_meta_tag(start)
     ):
         return "It is marked private."
-    return HOLDS_A_KEY if holds_private_key(text) else None
-
-
-def holds_private_key(text: str) -> bool:
-    return any(key.search(text) for key in _PRIVATE_KEYS)
+    if any(key.search(text) for key in _PRIVATE_KEYS):
+        return "It holds a private key. Take the key out to have the rest read."
+    return None
 
 
 def _name(path: str) -> PurePosixPath:

@@ -5,7 +5,7 @@ indentation, and a large part is headed by its first line, as in "services > git
 """
 
 import re
-from itertools import pairwise
+from itertools import dropwhile, groupby, pairwise
 
 from brain_retriever.readers.outline import MAX_NESTING, Outline, too_deep
 
@@ -13,6 +13,7 @@ _SHORT_CHARS = 600
 _OWN_SECTION_CHARS = 200
 _MAX_LEVELS = 4
 _SECTION = re.compile(r"\[{1,2}([^\[\]\s][^\[\]]*)\]{1,2}\s*(?:[#;].*)?")
+_WORD = re.compile(r"\w+")
 _COMMENT = ("#", "//", ";")
 _CLOSES = re.compile(r"[\]})]|</|(?:fi|done|esac|else|elif|then|do|end)\b|\{$")
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{\[]\s*[}\]]|[{}\[\],:]|[^"{}\[\],:]+')
@@ -24,22 +25,26 @@ def read(text: str, outline: Outline) -> None:
     extension = outline.file_name.rpartition(".")[2].lower()
     if extension == "json":
         text = _JSON_ESCAPE.sub(_unescape, text if "\n" in text.strip() else _indented(text))
-    _divide(text.split("\n"), 1, _LANGUAGES.get(extension, extension), outline)
+    _divide(text.split("\n"), "", 1, _LANGUAGES.get(extension, extension), outline)
 
 
-def _divide(lines: list[str], level: int, language: str, outline: Outline) -> None:
-    small: list[str] = []
-    parts = _parts(lines, level) if _size(lines) > _SHORT_CHARS and level <= _MAX_LEVELS else []
-    for name, part in parts or [("", lines)]:
-        if not name or _size(part) <= _OWN_SECTION_CHARS:
-            small += part
-            continue
-        outline.code("\n".join(small), language)
-        small = []
-        outline.heading(level + 1, name)
-        _divide(part, level + 1, language, outline)
-        outline.close(level + 1)
-    outline.code("\n".join(small), language)
+def _divide(lines: list[str], heading: str, level: int, language: str, outline: Outline) -> None:
+    if _size(lines) <= _SHORT_CHARS or level > _MAX_LEVELS:
+        outline.code("\n".join(lines), language)
+        return
+    for is_large, parts in groupby(
+        _parts(lines, level), lambda part: bool(part[0]) and _size(part[1]) > _OWN_SECTION_CHARS
+    ):
+        if is_large:
+            for name, part in parts:
+                outline.heading(level + 1, name)
+                _divide(part, name, level + 1, language, outline)
+                outline.close(level + 1)
+        else:
+            text = "\n".join(line for _, part in parts for line in part)
+            # A lone "services:" or "}" says nothing that the headings don't.
+            if _WORD.findall(text) not in ([], _WORD.findall(heading)):
+                outline.code(text, language)
 
 
 def _parts(lines: list[str], level: int) -> list[tuple[str, list[str]]]:
@@ -47,7 +52,8 @@ def _parts(lines: list[str], level: int) -> list[tuple[str, list[str]]]:
     names = {at: m[1] for at, line in enumerate(lines) if (m := _SECTION.fullmatch(line))}
     if level > 1 or not names:
         code = [at for at, line in enumerate(lines) if not _is_remark(line)]
-        if level > 1 or (code and lines[code[0]].strip() in ("{", "[")):
+        code = list(dropwhile(lambda at: lines[at].strip() in ("{", "["), code))
+        if level > 1:
             code = code[1:]  # The line that opens this part.
         code = [at for at in code if not _CLOSES.match(lines[at].strip())]
         outermost = min((_indent(lines[at]) for at in code), default=0)

@@ -56,9 +56,8 @@ def _quotes_balance(text: str, separator: str) -> bool:
 
 
 def _without_empty_columns(rows: list[list[str]]) -> list[list[str]]:
-    used = sorted({column for row in rows for column, cell in enumerate(row) if cell})
-    rank = {column: index for index, column in enumerate(used)}
-    return [[cell for column, cell in enumerate(row) if column in rank] for row in rows]
+    used = {column for row in rows for column, cell in enumerate(row) if cell}
+    return [[cell for column, cell in enumerate(row) if column in used] for row in rows]
 
 
 def _header_index(rows: list[list[str]]) -> int:
@@ -66,7 +65,9 @@ def _header_index(rows: list[list[str]]) -> int:
     filled = [sum(map(bool, row)) for row in rows[:_SAMPLE_ROWS]]
     widest = max(filled, default=0)
     for index, cells in enumerate(filled):
-        is_remark = rows[index][0].startswith("# ") and cells < widest
-        if cells > widest / 2 and not is_remark:
+        first, *others = rows[index]
+        # "Exported;2025-03-04" is a remark, unless the table too has just two columns.
+        is_remark = first.startswith("# ") or bool(first and not any(others[1:]))
+        if cells == widest or (cells > widest / 2 and not is_remark):
             return index
     return 0

@@ -30,10 +30,10 @@ def read_file(path: str, data: bytes) -> Document:
     except RecursionError:
         raise too_deep() from None
     document = outline.document()
-    if packed or kind == "html":
+    if packed or kind == "html":  # Markup may have hidden it from the first check.
         texts = (block.text for section in document.sections for block in section.blocks)
-        if formats.holds_private_key("\n".join(texts)):
-            raise Unreadable("skipped", formats.HOLDS_A_KEY)
+        if reason := formats.withheld_text_reason("text", "\n".join(texts)):
+            raise Unreadable("skipped", reason)
     return document
 
 

@@ -9,7 +9,7 @@ from brain_retriever.readers.outline import MAX_NESTING, Outline, one_line, too_
 
 _UNSEEN = (
     "script, style, template, svg, canvas, iframe, nav, [role=navigation], [hidden], "
-    "[style*='display:none'], [style*='display: none'], a.headerlink, a.anchor"
+    "[style*='display:none'], [style*='display: none'], pre button"
 )
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _PARAGRAPHS = {"p", "blockquote", "ul", "ol", "dl", "section", "article", "figure", "hr", "table"}
@@ -19,33 +19,53 @@ _LINES = {
 }
 _SPACES = re.compile(r"\s+")
 _LANGUAGE = re.compile(r"\b(?:language|lang)-([\w+-]+)")
+_NESTING_TAG = re.compile(r"<(/)?(?:div|span|ul|ol|table|blockquote|section|b|i)\b", re.IGNORECASE)
 _MAX_SPAN = 50
 
 
 def read(text: str, outline: Outline) -> None:
-    page = LexborHTMLParser(text)
+    page = _visible_page(text)
     for meta in page.css("meta[name=keywords]"):
         read_field("keywords", meta.attributes.get("content") or "", outline)
     title = page.css_first("head > title")
     outline.title = one_line(title.text()) if title else ""
-    walk = _Walk(page, outline)
     # "Backups" says more, for less, than "Backups | The lab's wiki".
     top = page.css_first("h1")
     if top and (heading := one_line(top.text())) and heading in outline.title:
         outline.title = heading
-    walk.run()
+    _Walk(page, outline).run()
 
 
 def read_fragment(text: str, outline: Outline) -> None:
-    _Walk(LexborHTMLParser(text), outline).run()
+    _Walk(_visible_page(text), outline).run()
+
+
+def _visible_page(text: str) -> LexborHTMLParser:
+    # Parsing takes time by the square of the depth, so the hopeless cases stop here.
+    depth = 0
+    for tag in _NESTING_TAG.finditer(text):
+        depth = max(0, depth + (-1 if tag[1] else 1))
+        if depth > 25 * MAX_NESTING:
+            raise too_deep()
+    page = LexborHTMLParser(text)
+    permalinks = [
+        link for link in page.css("a[href^='#']") if link.text().strip() in ("#", "¶", "§")
+    ]
+    for node in [*permalinks, *reversed(page.css(_UNSEEN))]:
+        # A page may hide all of itself until its scripts have run.
+        if node.tag not in ("html", "body"):
+            node.decompose(recursive=False)
+    return page
+
+
+def _is_table_of_contents(node: LexborNode) -> bool:
+    links = node.css("a[href^='#']")
+    linked = "".join(link.text(strip=True) for link in links)
+    return len(links) > 2 and linked == node.text(strip=True)
 
 
 class _Walk:
     def __init__(self, page: LexborHTMLParser, outline: Outline) -> None:
-        for node in reversed(page.css(_UNSEEN)):
-            # A page may hide all of itself until its scripts have run.
-            if node.tag not in ("html", "body"):
-                node.decompose(recursive=False)
         self._page = page
         self._outline = outline
         self._text: list[str] = []
@@ -79,8 +99,8 @@ class _Walk:
             self._text.append("\n")
         elif tag == "img":
             self._write(f" {node.attributes.get('alt') or ''} ")
-        elif tag.startswith("-"):
-            pass  # A comment.
+        elif tag == "-comment" or (tag == "ul" and _is_table_of_contents(node)):
+            pass
         elif self._in_line or not self._structure(node, tag, depth):
             is_list = tag in ("ul", "ol")
             self._break(tag)
@@ -99,6 +119,8 @@ class _Walk:
             self._flush()
             for line_break in node.css("br"):
                 line_break.replace_with("\n")
+            for block in node.css("pre > code + code, pre > div + div"):
+                block.insert_before("\n")
             language = _LANGUAGE.search((node.html or "")[:200])
             self._outline.code(node.text(), language[1] if language else "")
         elif tag == "table" and not node.css_first("td table, td h1, td h2, td h3, td pre"):

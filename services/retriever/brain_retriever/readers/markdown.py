@@ -79,7 +79,7 @@ def read(text: str, outline: Outline) -> None:
             case "html_block":
                 from brain_retriever.readers.html import read_fragment
 
-                read_fragment(plain(token.content), outline)
+                read_fragment(token.content, outline)
             case _:
                 pass  # A horizontal rule.
     _prose("\n".join(lines[position:]), outline)

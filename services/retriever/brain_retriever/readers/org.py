@@ -79,10 +79,16 @@ def _link(link: re.Match[str]) -> str:
 
 
 def _flush(body: list[str], outline: Outline) -> None:
-    for is_table, lines in groupby(body, lambda line: line.lstrip().startswith("|")):
-        if is_table:
+    for start, lines in groupby(body, _line_start):
+        if start == "|":
             rows = (line.strip() for line in lines if not line.lstrip().startswith("|-"))
             outline.table(row[1:].removesuffix("|").split("|") for row in rows)
+        elif start == ": ":
+            outline.code("\n".join(line.lstrip()[2:] for line in lines))
         else:
             outline.prose("\n".join(lines))
     body.clear()
+
+
+def _line_start(line: str) -> str:
+    return next((start for start in ("|", ": ") if line.lstrip().startswith(start)), "")

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from brain_retriever.readers.document import Block, Document, Section, Unreadable
 from brain_shared.decoding import clean
 
-MAX_NESTING = 100
+MAX_NESTING = 200
 MAX_HEADING_CHARS = 150
 _MAX_HEADINGS_IN_PATH = 8
 _MAX_LABELS = 100

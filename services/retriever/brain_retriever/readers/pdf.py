@@ -23,6 +23,9 @@ _STAMP_CHARS = 40
 _PLACEHOLDER_TITLE = re.compile(r"(?i)untitled.*|microsoft \w+ - .*|document\d*|.*\.[a-z]{3,4}")
 # PDFium puts one of these where a hyphen ended a line.
 _LINE_END_HYPHEN = re.compile(r"([\w-]{0,40})[\x02\ufffe]\s*([\w-]{0,40})")
+# TeX draws an accent as a character of its own, before its letter.
+_LOOSE_ACCENT = re.compile("([¨´])([aeiouAEIOU])")
+_COMBINING = {"¨": "\u0308", "´": "\u0301"}
 _UNMAPPED = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 
 
@@ -72,6 +75,7 @@ def _page_text(pdf: pdfium.PdfDocument, index: int) -> str | None:
     try:
         with closing(pdf[index]) as page, closing(page.get_textpage()) as layer:
             text = _LINE_END_HYPHEN.sub(_rejoin, layer.get_text_range()).strip()
+            text = _LOOSE_ACCENT.sub(lambda pair: pair[2] + _COMBINING[pair[1]], text)
             if len(_UNMAPPED.findall(text)) > len(text) / 3:
                 return None  # Its fonts don't say which letters they draw.
             if not text:

@@ -1,4 +1,4 @@
-"""reStructuredText through docutils. Directives that it doesn't know, like Sphinx's, keep their text."""
+"""reStructuredText through docutils. Unknown directives, like Sphinx's, keep their text."""
 
 import re
 import textwrap
@@ -44,6 +44,8 @@ def _visit(node: nodes.Node, outline: Outline, level: int, marker: str = "") -> 
     match node:
         case nodes.system_message():
             _recover(node, outline, level)
+        case nodes.target() if "://" in node.get("refuri", ""):
+            outline.prose(": ".join([*node["names"][:1], node["refuri"]]))
         case nodes.comment() | nodes.substitution_definition() | nodes.target():
             pass
         case nodes.title(parent=nodes.section()):
@@ -91,10 +93,9 @@ def _recover(message: nodes.system_message, outline: Outline, level: int) -> Non
 def _cell(node: nodes.Node) -> str:
     if isinstance(node, nodes.TextElement):
         return _inline(node)
-    children = node.children
     if isinstance(node, nodes.system_message):
-        children = children[1:] if node["level"] >= _ERROR else []
-    return " ".join(map(_cell, children))
+        return " ".join(map(_cell, node.children[1:])) if node["level"] >= _ERROR else ""
+    return " ".join(map(_cell, node.children))
 
 
 def _inline(node: nodes.Node) -> str:

@@ -28,8 +28,8 @@ def main() -> None:
     # Whatever a library prints must not land in the replies.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    _confine(options["parent"], options["memory_bytes"])
     count = _token_counter(options["tokenizer_file"])
+    _confine(options["parent"], options["memory_bytes"])
     _send(replies, b"ready")
     while header := _receive(sys.stdin.buffer):
         request, data = json.loads(header), _receive(sys.stdin.buffer)
@@ -42,7 +42,7 @@ def main() -> None:
 
 
 def _confine(parent: int, memory_bytes: int) -> None:
-    os.nice(10)
+    os.nice(5)  # Enough to yield to a chat, not enough to starve beside a local model.
     # The parent decides when to stop, so that Ctrl-C doesn't look like a file's fault.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)

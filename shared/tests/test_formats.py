@@ -1,0 +1,113 @@
+import pytest
+
+from brain_shared.formats import format_of, skip_reason, withheld_reason
+
+KEY_BODY = "b3BlbnNzaC1rZXktdjE" * 4
+LABEL = "PRIVATE KEY"
+
+
+@pytest.mark.parametrize(
+    ("path", "kind"),
+    [
+        ("a/Upper Case #1 (old).MD", "markdown"),
+        ("report.final.PDF", "pdf"),
+        ("Dockerfile", "config"),
+        ("Dockerfile.dev", "config"),
+        ("units/backup.timer", "config"),
+        ("nginx.conf.j2", "config"),
+        ("README", "text"),
+        ("hosts.tsv", "csv"),
+        ("python.env.md", "markdown"),
+        ("ssh.key.md", "markdown"),
+    ],
+)
+def test_a_file_is_known_by_its_name_in_any_case(path, kind):
+    assert (format_of(path), skip_reason(path)) == (kind, None)
+
+
+@pytest.mark.parametrize(
+    ("path", "reason"),
+    [
+        (".env", "secrets"),
+        ("app/.ENV.production", "secrets"),
+        ("db.env", "secrets"),
+        ("prod.env.json", "secrets"),
+        ("home-assistant/secrets.yaml", "secrets"),
+        ("package-lock.json", "generated"),
+        ("ssh/id_ed25519", "Key files"),
+        ("tls/Server.KEY", "Key files"),
+        ("vault.kdbx", "Key files"),
+        ("rack.png", "Unsupported file type (.png)."),
+        ("budget.xlsx", "Save it as CSV"),
+        ("~$plan.docx", "lock file"),
+        ("mystery", "no extension"),
+    ],
+)
+def test_a_skipped_name_says_why(path, reason):
+    assert reason in skip_reason(path)
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "---\nprivate: true\n---\n",
+        "\n\n--- \nPrivate : Yes  # mine\n...\n",
+        "---\n'private': \"TRUE\"\n---\n",
+        "---\nprivate: “true”\n---\n",
+        "---\nprivate:true\n---\n",
+        "---\nprivate:\n  on\n---\n",
+        "---\n{title: x, private: 1}\n---\n",
+        "---\ntitle: a: b\ntags: [x\n" + "a: b\n" * 30 + "\tprivate: true\n---\n",
+        "---\n" + "a: b\n" * 30 + "private: true\n\nThe front matter is never closed.\n",
+        "+++\n[params]\nprivate = true\n+++\n",
+        "private:: true\n",
+        "#+TITLE: Safe\n#+PRIVATE: t\n",
+        ":PROPERTIES:\n  :private: yes\n:END:\n",
+        "Safe\n====\n\n:private: true\n",
+        "<!-- private: true -->\n",
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+def test_a_private_note_is_withheld_however_it_is_spelled(opening, encoding):
+    data = (opening + "The safe opens with 4471.").replace("\n", "\r\n").encode(encoding)
+    assert withheld_reason("safe.md", data) == "It is marked private."
+
+
+def test_pages_and_config_files_can_be_private_too():
+    assert withheld_reason("a.html", b"<head><META content='true' name=private></head>")
+    assert withheld_reason("a.sh", b"#!/bin/sh\n# private: true\necho hello")
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.md", "---\nprivate: false\n---\nText"),
+        ("a.md", "---\nprivate: 10.0.0.0/8\nrepo_private: true\n---\nText"),
+        ("a.md", "---\ntitle: Hiding\n---\nSet private: true to hide a note."),
+        ("a.md", "# Hiding\n\n```yaml\nprivate: true\n```"),
+        ("package.json", '{\n  "private": true\n}'),
+        ("repos.yaml", "---\nrepo:\n  private: true\n"),
+        ("a.md", f"-----BEGIN {LABEL}-----\n...\n-----END {LABEL}-----\n{KEY_BODY}"),
+        ("a.md", f"-----BEGIN CERTIFICATE-----\n{KEY_BODY}\n-----END CERTIFICATE-----"),
+        ("wg0.conf", "[Interface]\nPrivateKey = <paste it here>"),
+    ],
+)
+def test_a_mere_mention_withholds_nothing(path, text):
+    assert withheld_reason(path, text.encode()) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Mine:\n\n    -----BEGIN OPENSSH {LABEL}-----\n    {KEY_BODY}\n",
+        f"-----BEGIN RSA {LABEL}-----\nProc-Type: 4,ENCRYPTED\n\n{KEY_BODY}",
+        f"-----BEGIN PGP {LABEL} BLOCK-----\n\n{KEY_BODY}",
+        f'{{"private_key": "-----BEGIN {LABEL}-----\\n{KEY_BODY}"}}',
+        f"[Interface]\nPrivateKey = {KEY_BODY[:43]}=",
+        f"Private-Lines: 1\n{KEY_BODY}",
+        "AGE-SECRET-KEY-1" + "Q7" * 29,
+        f"client-key-data: LS0t{KEY_BODY}",
+    ],
+)
+def test_a_file_that_holds_a_private_key_is_withheld(text):
+    assert "private key" in withheld_reason("notes.txt", text.encode("utf-16"))
