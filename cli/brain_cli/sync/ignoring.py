@@ -67,7 +67,7 @@ class Ignores:
         rules = self._rules
         for name in IGNORE_FILES:
             if (file := folder / name).is_file():
-                lines = decode(file.read_bytes()).text.splitlines()
+                lines = decode(file.read_bytes()).text.removeprefix("\ufeff").splitlines()
                 rules += tuple(_parse(lines, len(self._parts), for_git=name == ".gitignore"))
         return type(self)(rules, self._parts)
 
