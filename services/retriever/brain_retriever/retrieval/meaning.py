@@ -11,7 +11,7 @@ from brain_retriever.retrieval.probes import PROBES
 
 _REMEMBERED_QUESTIONS = 1000
 # An embedder that hardly tells the probes apart must not have its noise taken for meaning.
-_LEAST_SPAN_IN_DEVIATIONS = 5
+_LEAST_SPAN_IN_DEVIATIONS = 2.5
 # Of the way from two unrelated questions to two identical ones.
 _SAME_QUESTION = 0.55
 

@@ -1,0 +1,1 @@
+"""`brain eval`: measures the search and the gate on labelled questions. All names are internal."""
