@@ -1,16 +1,14 @@
 """The `brain` command."""
 
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
+from brain_cli.commands import ask, mcp, operate, search, serve, status, steer, sync, tune, up
+from brain_cli.commands import eval as evaluate
 from brain_cli.terminal import printable
 from brain_shared.errors import BrainError
-
-COMMAND_MODULES = "up sync ask search tune steer mcp status operate eval serve"
 
 
 def _show_version(wanted: bool) -> None:
@@ -43,9 +41,8 @@ def create_app() -> typer.Typer:
     ) -> None:
         """Chat with your own notes. Start with `brain up DIR`."""
 
-    for name in COMMAND_MODULES.split():
-        if find_spec(f"brain_cli.commands.{name}"):
-            import_module(f"brain_cli.commands.{name}").register(app)
+    for commands in (up, sync, ask, search, tune, steer, mcp, status, operate, evaluate, serve):
+        commands.register(app)
     return app
 
 

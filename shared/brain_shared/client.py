@@ -150,8 +150,7 @@ class GatewayClient:
                     async for event in stream:
                         if isinstance(event, TurnEvent):
                             turn_id = event.turn_id
-                        else:
-                            lost_at = None
+                        lost_at = None
                         yield event
                         if isinstance(event, Answer | Problem):
                             return

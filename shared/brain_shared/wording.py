@@ -25,6 +25,6 @@ def cautions(answer: Answer) -> list[str]:
         notes.append(f"Not found in the sources, so check: {', '.join(answer.unsupported)}")
     if answer.cut_short:
         notes.append("The answer was cut short at the limit on its length.")
-    if answer.pending:
+    if answer.pending and not answer.deflected:  # A deflection says so itself.
         notes.append(f"Brain is still reading your notes ({answer.pending:,} to go).")
     return notes

@@ -56,7 +56,7 @@ class AccessGuard:
         self._app = app
         token = settings.token.get_secret_value() if settings.token else None
         self._credentials = Credentials(token) if token else None
-        self._names = OwnNames(settings.allowed_hosts, has_token=bool(token))
+        self._names = OwnNames([settings.host, *settings.allowed_hosts], has_token=bool(token))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":

@@ -48,7 +48,7 @@ async def complete_chat(body: CompletionRequest, request: Request, gateway: Gate
         after = BackgroundTask(completion.cancel_if_unfinished)
         return EventSourceResponse(completion.chunks(), sep="\n", send_timeout=60, background=after)
     whole = asyncio.create_task(completion.whole())
-    client_left = asyncio.create_task(request.receive())
+    client_left = asyncio.ensure_future(request.receive())
     try:
         await asyncio.wait([whole, client_left], return_when=asyncio.FIRST_COMPLETED)
         return whole.result() if whole.done() else Response(status_code=499)
