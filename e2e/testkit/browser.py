@@ -63,3 +63,31 @@ def page(browser):
     yield context.new_page()
     context.close()
     assert not faults, "\n".join(faults)
+
+
+@pytest.fixture(scope="module")
+def brain_with_notes(start_shared_brain):
+    from testkit.chat_page import NOTES
+
+    brain = start_shared_brain()
+    brain.add_notes(NOTES)
+    return brain
+
+
+@pytest.fixture
+def site(brain_with_notes):
+    """The module's Brain, with no conversations, no tuning and an unscripted model."""
+    brain = brain_with_notes
+    brain.model.reset()
+    for conversation in brain.get("/api/conversations")["conversations"]:
+        brain.http.delete(f"/api/conversations/{conversation['id']}").raise_for_status()
+    for note in brain.get("/api/steering")["notes"]:
+        brain.http.delete(f"/api/steering/{note['id']}").raise_for_status()
+    return brain
+
+
+@pytest.fixture
+def chat(site, page):
+    from testkit.chat_page import ChatPage
+
+    return ChatPage(page, site.url)

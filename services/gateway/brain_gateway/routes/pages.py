@@ -7,12 +7,6 @@ from brain_shared.errors import NotFound
 
 router = APIRouter(include_in_schema=False)
 
-# Trusted Types with no policy: the page builds its DOM from text nodes, and cannot parse HTML.
-CONTENT_SECURITY_POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-    "connect-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; "
-    "require-trusted-types-for 'script'; trusted-types 'none'"
-)
 READ = ["GET", "HEAD"]
 
 
@@ -46,14 +40,7 @@ async def static(request: Request, name: str) -> Response:
 
 
 def _respond(request: Request, asset: Asset) -> Response:
-    headers = {
-        "Cache-Control": "no-cache",
-        "Content-Security-Policy": CONTENT_SECURITY_POLICY,
-        "ETag": asset.etag,
-        "Referrer-Policy": "same-origin",
-        "Vary": "Accept-Encoding",
-        "X-Content-Type-Options": "nosniff",
-    }
+    headers = {"Cache-Control": "no-cache", "ETag": asset.etag, "Vary": "Accept-Encoding"}
     if asset.etag in request.headers.get("if-none-match", ""):
         return Response(status_code=304, headers=headers)
     if "gzip" not in request.headers.get("accept-encoding", ""):

@@ -148,8 +148,11 @@ export class Thread {
   }
 
   #followNext() {
-    if (!this.#closed && !this.#followed && this.current?.id)
-      this.#follow(this.current, new AbortController());
+    const next = this.current;
+    if (this.#closed || !next?.id || this.#followed?.turn === next) return;
+    // Another client's turn may turn out to be ahead of the one that is followed.
+    this.#followed?.connection.abort();
+    this.#follow(next, new AbortController());
   }
 
   /** Reads a turn's stream to its end, and rejoins it as often as it breaks. */
@@ -179,7 +182,11 @@ export class Thread {
     switch (name) {
       case "turn":
         // A rejoin sends the text again from its start.
-        return this.#update(turn, { answer: "", reconnecting: false, status: "running" });
+        return this.#update(turn, {
+          answer: "",
+          reconnecting: false,
+          status: data.queued ? "queued" : "running",
+        });
       case "sources":
         this.#update(turn, { ...data, status: "running", searched: true });
         return this.#tell("started", turn);

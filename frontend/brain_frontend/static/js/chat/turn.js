@@ -1,6 +1,6 @@
 // One turn: the question, its steers, and Brain's bubble in whatever state it is.
 
-import { alertIn, button, drawList, h, icon, rescueFocus, uniqueId } from "../lib/dom.js";
+import { alertIn, button, drawList, h, icon, rescueFocus, uniqueId, withCode } from "../lib/dom.js";
 import { count, placeOf } from "../lib/format.js";
 import { openReader } from "../lib/reader.js";
 import { drawAnswer } from "./answer.js";
@@ -180,7 +180,7 @@ export class TurnView {
       [turn.status === "cancelled" && "cancelled", remark("Stopped.")],
       [
         turn.status === "failed" && "failed",
-        () => h("p.alert", null, turn.error?.message ?? "The answer failed."),
+        () => h("p.alert", null, withCode(turn.error?.message ?? "The answer failed.")),
       ],
       [
         turn.sources.length &&

@@ -43,10 +43,14 @@ export const iconButton = (name, label, onclick) =>
 let lastId = 0;
 export const uniqueId = () => `id-${++lastId}`;
 
+/** The server's messages put commands in backticks. */
+export const withCode = (message) =>
+  message.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", null, part) : part));
+
 /** Shows `message` as an alert in `slot`, or empties the slot. */
 export function alertIn(slot, message) {
-  if (slot.textContent === (message ?? "")) return;
-  fill(slot, message && h("p.alert", { role: "alert" }, message));
+  const build = () => h("p.alert", { role: "alert" }, withCode(message));
+  drawList(slot, message ? [message] : [], build);
 }
 
 export function announce(message) {

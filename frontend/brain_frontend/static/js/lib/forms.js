@@ -1,6 +1,6 @@
 // Forms that keep their text when a save fails, and say why.
 
-import { alertIn, button, h, uniqueId } from "./dom.js";
+import { alertIn, h, uniqueId } from "./dom.js";
 
 export const MAX_NOTE_CHARS = 2000;
 
@@ -45,7 +45,12 @@ export function savingForm({
       "div.form-actions",
       null,
       h(`button.button.${tone}`, { type: "submit" }, action),
-      button(".ghost", cancel, "Cancel"),
+      // In a dialog, a stray Enter must not delete anything.
+      h(
+        "button.button.ghost",
+        { type: "button", onclick: cancel, autofocus: tone === "destructive" },
+        "Cancel",
+      ),
     ),
   );
   return form;

@@ -8,7 +8,7 @@ import { renderMarkdown } from "./markdown.js";
 
 const PAGE = 60;
 // The other formats are shown as they are: a `#` in a script is no heading.
-const READ_AS_MARKDOWN = /\.(md|markdown|mdx|rst|org|html?|docx|csv|tsv)$/i;
+const READ_AS_MARKDOWN = /\.(md|markdown|mdown|mkd|mdx|qmd|rmd|re?st|org|x?html?|docx|[ct]sv)$/i;
 
 function passageView(source, passage, previous, cited) {
   const place = placeOf({ ...passage, title: source.title });
@@ -16,7 +16,7 @@ function passageView(source, passage, previous, cited) {
   const text = READ_AS_MARKDOWN.test(source.path)
     ? h("div.prose", { dir: "auto" }, renderMarkdown(passage.text))
     : h(
-        `div.plain${/\.(pdf|txt)$/i.test(source.path) ? "" : ".mono"}`,
+        `div.plain${/\.(pdf|te?xt)$/i.test(source.path) ? "" : ".mono"}`,
         { dir: "auto" },
         passage.text,
       );

@@ -1,7 +1,7 @@
 // What the user should know about Brain's state: a model that is loading or weak, an outage.
 
 import { api } from "../lib/api.js";
-import { byId, drawList, h, icon, iconButton } from "../lib/dom.js";
+import { byId, drawList, h, icon, iconButton, withCode } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { IDLE_POLL_MS, POLL_MS, poll } from "../lib/timing.js";
 
@@ -38,7 +38,7 @@ export function startNotices(pageNotices = () => []) {
       `div.notice${bad ? ".bad" : ""}`,
       null,
       icon(bad ? "alert" : "info"),
-      h("p", null, text),
+      h("p", null, withCode(text)),
       lasting && iconButton("close", "Dismiss this notice", dismiss),
     );
   };

@@ -1,0 +1,146 @@
+"""Asking in the page: streamed, cited answers, and the reasons for them."""
+
+from playwright.sync_api import expect
+
+from testkit.chat_page import (
+    ABOUT_GITEA,
+    ABOUT_VPN,
+    NOTES,
+    ChatPage,
+    fail_with,
+    finished,
+    press,
+)
+from testkit.mock_model import Reply
+
+
+def test_an_answer_streams_in_and_its_citation_opens_the_passage(site, page, chat):
+    site.model.script(Reply(["Make a key pair", " and **scan** it [1]."], hold=True))
+    turn = chat.send(ABOUT_VPN)
+
+    expect(turn.locator(".answer")).to_have_text("Make a key pair")
+    expect(turn.locator(".source").first).to_contain_text("Adding a phone")
+    expect(turn.locator(".tune-btn")).to_have_count(0)
+    site.model.release()
+    expect(finished(turn).locator(".answer strong")).to_have_text("scan")
+    expect(turn.locator(".is-deflected")).to_have_count(0)
+    expect(chat.announcer).to_contain_text("Make a key pair")
+
+    press(turn, "Source 1: WireGuard")
+    reader = page.get_by_role("dialog", name="WireGuard")
+    expect(reader.locator(".is-cited")).to_contain_text("scan the QR code")
+    expect(reader.locator(".is-cited")).not_to_contain_text("51820")
+    expect(reader).to_contain_text("51820")
+
+
+def test_the_empty_chat_is_light_and_its_starter_questions_are_answered(site, page):
+    chat = ChatPage(page, site.url)
+    chip = page.locator(".suggestion-chip").first
+    question = chip.inner_text()
+    sizes = page.evaluate("performance.getEntries().map((entry) => entry.transferSize ?? 0)")
+    assert 50_000 < sum(sizes) < 120_000
+
+    chip.click()
+
+    turn = finished(chat.turns.first)
+    expect(turn.locator(".question")).to_have_text(question)
+    expect(turn.locator(".source").first).to_be_visible()
+    expect(page.locator("#welcome")).to_be_hidden()
+
+
+def test_markup_in_a_question_or_an_answer_stays_text_and_loads_nothing(site, chat):
+    markup = '<img src="http://images.invalid/a.png" onerror="console.error(1)"><b>bold</b>'
+    site.model.script(
+        f"{markup}\n\n<script>console.error(2)</script>\n\n![chart](http://images.invalid/b.png) "
+        "[run](javascript:console.error(3)) [local](/api/logout) [docs](https://docs.invalid/x)"
+        "\n\n| a | b |\n|--:|---|\n| 1 | `x[1]` |"
+    )
+
+    turn = chat.ask(f"{ABOUT_GITEA} <b>Gitea</b>")
+
+    expect(turn.locator(".question")).to_contain_text("<b>Gitea</b>")
+    expect(turn.locator(".answer")).to_contain_text(markup)
+    expect(turn.locator(".answer")).to_contain_text("Image: chart")
+    expect(turn.locator("img, b, script, .citation")).to_have_count(0)
+    expect(turn.locator("a")).to_have_attribute("href", "https://docs.invalid/x")
+    expect(turn.locator("td").first).to_have_css("text-align", "right")
+
+
+def test_code_is_copied_with_the_clipboard_api_and_without_it(site, page, chat):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    site.model.script("```sh\nfirst one\n  indented\n```\n\n```\nsecond\n```")
+    buttons = chat.ask(ABOUT_GITEA).get_by_role("button", name="Copy code")
+
+    def copied_by(button):
+        page.evaluate("document.getElementById('announcer').replaceChildren()")
+        button.click()
+        expect(chat.announcer).to_have_text("Copied.")
+        return page.evaluate("clipboard.readText()")
+
+    page.evaluate("window.clipboard = navigator.clipboard")
+    assert copied_by(buttons.first) == "first one\n  indented"
+    # As on a plain-HTTP LAN address.
+    page.evaluate("delete Navigator.prototype.clipboard")
+    assert copied_by(buttons.last) == "second"
+
+
+def test_a_number_that_is_in_no_note_is_marked(site, chat):
+    site.model.script("Gitea listens on port 3000 [1], or else on port 300.")
+
+    turn = chat.ask(ABOUT_GITEA)
+
+    expect(turn.locator("mark.unsupported")).to_have_text(["300"])
+    expect(turn.locator(".caution")).to_have_text("Not found in your notes: 300")
+
+
+def test_why_this_answer_shows_the_scores_the_tuning_and_the_exact_prompt(site, chat):
+    site.tune("Be brief.")
+    turn = chat.ask(ABOUT_GITEA)
+
+    press(turn, "Why this answer")
+
+    why = turn.locator(".why")
+    expect(why).to_contain_text("at or above the threshold of 0.3")
+    expect(why.locator("tbody tr").first).to_contain_text("Gitea")
+    expect(why.locator("tbody tr").first).to_contain_text("as [1]")
+    expect(why.locator("ol li")).to_have_text(["Be brief."])
+    expect(why.locator(".timings")).to_contain_text("Total")
+    sent = [message["content"] for message in site.model.prompts[-1]]
+    assert why.locator("details pre").all_text_contents() == sent
+
+
+def test_a_failing_model_is_named_and_the_question_can_be_tried_again(site, chat):
+    site.model.script(Reply("Half an", break_off=True))
+
+    turn = chat.ask(ABOUT_GITEA, "failed")
+
+    [record] = site.get(f"/api/conversations/{chat.conversation_id}")["turns"]
+    expect(turn.locator(".alert")).to_have_text(record["error"]["message"])
+    press(turn, "Try again")
+    expect(finished(chat.turns.nth(1)).locator(".answer")).to_contain_text("3000")
+
+
+def test_a_message_that_is_refused_stays_in_the_input_even_after_a_reload(page, chat):
+    chat.enter("x" * 8001)
+    expect(page.get_by_role("alert")).to_contain_text("8,000 characters, and this one has 8,001")
+    expect(chat.field).to_have_value("x" * 8001)
+
+    page.route("**/api/chat", lambda route: fail_with(route, "The bus is down."))
+    chat.enter(ABOUT_GITEA)
+    expect(page.get_by_role("alert")).to_have_text("The bus is down.")
+    expect(chat.turns).to_have_count(0)
+    page.reload()
+    expect(chat.field).to_have_value(ABOUT_GITEA)
+
+
+def test_quote_mode_says_so_in_a_notice_and_on_every_answer(start_brain, page):
+    brain = start_brain(llm_base_url=None, llm_model=None, local_model="none")
+    brain.add_notes(NOTES)
+    chat = ChatPage(page, brain.url)
+
+    expect(page.locator("#notices")).to_contain_text(brain.get("/api/health")["model_notice"])
+    turn = chat.ask(ABOUT_GITEA)
+    expect(turn.locator(".bubble-label")).to_contain_text("Quoted from your notes")
+    expect(turn.locator(".answer")).to_contain_text("listens on port 3000")
+    press(page, "Dismiss this notice")
+    expect(page.locator(".notice")).to_have_count(0)

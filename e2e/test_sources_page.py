@@ -1,0 +1,127 @@
+"""The Sources page, and the reader."""
+
+from urllib.parse import quote
+
+import pytest
+from playwright.sync_api import expect
+
+from testkit.chat_page import NOTES, ChatPage, press
+
+DROP = """([name, text]) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([text], name));
+    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+}"""
+
+
+def remove(site, path):
+    site.http.delete(f"/api/sources/uploads/{quote(path)}").raise_for_status()
+
+
+@pytest.fixture
+def rows(site, page):
+    for source in site.get("/api/sources")["sources"]:
+        if source["path"] not in NOTES:
+            remove(site, source["path"])
+    page.goto(f"{site.url}/sources")
+    rows = page.locator(".source-row")
+    expect(rows).to_have_count(len(NOTES))
+    return rows
+
+
+def choose(page, files):
+    with page.expect_file_chooser() as chooser:
+        press(page, "Add files")
+    chooser.value.set_files(
+        [{"name": name, "mimeType": "", "buffer": data} for name, data in files.items()]
+    )
+
+
+def test_a_dropped_file_with_an_odd_name_is_indexed_read_and_removed(site, page, rows):
+    name = "50% <b>off #1?.md"
+    page.evaluate(DROP, [name, "# Boiler\n\nThe boiler is serviced in October."])
+
+    row = rows.filter(has_text=name)
+    expect(row.locator(".status")).to_have_text("Indexed")
+    row.locator(".source-open").click()
+    expect(page.get_by_role("dialog", name="Boiler")).to_contain_text("serviced in October")
+    press(page, "Close the note")
+    press(row, f"Remove uploads/{name}")
+    press(page.get_by_role("dialog"), "Remove")
+    expect(row).to_have_count(0)
+    assert site.get("/api/sources")["total"] == len(NOTES)
+
+
+def test_a_file_that_cannot_be_read_says_why_and_the_filters_find_it(site, page, rows):
+    choose(page, {"broken.pdf": b"%PDF-1.4 nonsense", "photo.png": b"x", "ok.txt": b"Fine."})
+
+    expect(page.get_by_role("alert")).to_contain_text("photo.png: Unsupported")
+    expect(rows.filter(has_text="ok.txt").locator(".status")).to_have_text("Indexed")
+    page.get_by_label("Status").select_option("failed")
+    expect(rows.locator(".status")).to_have_text(["Failed"])
+    expect(rows).to_contain_text(site.get("/api/sources/uploads/broken.pdf")["detail"])
+    page.get_by_label("Filter by title or path").fill("wireg")
+    expect(page.get_by_text("No file matches.")).to_be_visible()
+    page.get_by_label("Status").select_option("")
+    expect(rows.locator(".source-title")).to_have_text(["WireGuard"])
+
+
+def test_an_upload_replaces_a_file_only_when_told_to(site, page, rows):
+    site.add_notes({"pond.md": "# First\n\nFish."})
+
+    page.evaluate(DROP, ["pond.md", "# Second\n\nFrogs."])
+    press(page.get_by_role("dialog"), "Cancel")
+    page.evaluate(DROP, ["pond.md", "# Third\n\nNewts."])
+    expect(page.get_by_role("dialog")).to_be_visible()
+    assert site.get("/api/sources/uploads/pond.md")["title"] == "First"
+    press(page.get_by_role("dialog"), "Replace")
+
+    expect(rows.filter(has_text="pond.md")).to_contain_text("Third")
+
+
+def test_a_long_list_comes_in_pages(site, page, rows):
+    site.add_notes({f"photo-{n:02}.png": b"x" for n in range(50)})
+
+    expect(page.get_by_text("1 to 50 of 53 files")).to_be_visible()
+    press(page, "Next")
+    expect(rows).to_have_count(3)
+    expect(rows.last).to_contain_text("wireguard.md")
+
+
+def test_progress_shows_while_files_wait(site, page, rows):
+    def with_pending(route):
+        listing = route.fetch().json()
+        listing["counts"]["pending"] = 9
+        route.fulfill(json=listing)
+
+    page.route("**/api/sources?*", with_pending)
+    progress = page.get_by_role("progressbar", name="9 files to go")
+    expect(progress).to_have_attribute("value", "3")
+    expect(progress).to_have_attribute("max", "12")
+    page.unroute_all(behavior="wait")
+    expect(page.get_by_role("progressbar")).to_be_hidden()
+
+
+def test_the_reader_opens_deep_in_a_long_note_and_says_when_the_note_has_changed(site, page):
+    sections = [f"## Shelf {n}\n\nBox {n}." for n in range(70)]
+    sections[38] = "## Telescope\n\nThe telescope is stored in the attic."
+    site.add_notes({"storage.md": "# Storage\n\n" + "\n\n".join(sections)})
+    source = ChatPage(page, site.url).ask("Where is the telescope stored?").locator(".source").first
+    reader = page.get_by_role("dialog")
+
+    source.click()
+    expect(reader.locator(".is-cited")).to_contain_text("in the attic")
+    expect(reader.locator(".is-cited")).to_be_in_viewport()
+    press(reader, "Show earlier text")
+    press(reader, "Show more")
+    expect(reader.locator(".passage")).to_have_count(70)
+
+    for change, notice in (
+        (lambda: site.add_notes({"storage.md": "# Storage\n\nAll sold."}), "has changed"),
+        (lambda: remove(site, "storage.md"), "no longer in Brain"),
+    ):
+        page.keyboard.press("Escape")
+        change()
+        source.click()
+        expect(reader).to_contain_text(notice)
+        expect(reader.locator(".is-cited")).to_contain_text("in the attic")

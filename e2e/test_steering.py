@@ -1,0 +1,137 @@
+"""Tuning and steering from the page."""
+
+from playwright.sync_api import expect
+
+from testkit.chat_page import ABOUT_BACKUPS, ABOUT_GITEA, OFF_TOPIC, fail_with, finished, press
+
+
+def tune(turn, note):
+    turn.locator(".tune-btn").click()
+    turn.locator(".tune-form").get_by_label("How should Brain answer").fill(note)
+    press(turn, "Save")
+
+
+def steered(site):
+    """The steer section of the latest prompt."""
+    return site.model.prompts[-1][0]["content"].partition("<steer>")[2].partition("</steer>")[0]
+
+
+def test_a_saved_note_is_counted_and_shapes_answers_until_it_is_deleted(page, chat):
+    toggle, panel = page.locator("#steering-toggle"), page.locator("#steering-panel")
+    turn = chat.ask(ABOUT_GITEA)
+    expect(toggle).to_have_text("Tuning 0")
+
+    tune(turn, "Be concise.")
+
+    saved = turn.get_by_role("status")
+    expect(saved).to_have_class("tune-saved")
+    expect(saved).to_have_text("Saved — future answers will follow this.")
+    expect(turn.locator(".tune-form")).to_have_count(0)
+    expect(toggle).to_have_text("Tuning 1")
+    expect(chat.announcer).to_have_text("Tuning note saved. 1 note in all.")
+    expect(chat.ask(ABOUT_BACKUPS)).to_contain_text("(tuning: Be concise.)")
+    expect(chat.ask(OFF_TOPIC)).to_contain_text("(tuning: Be concise.)")
+
+    expect(toggle).to_have_attribute("aria-controls", "steering-panel")
+    expect(toggle).to_have_attribute("aria-expanded", "false")
+    toggle.click()
+    expect(toggle).to_have_attribute("aria-expanded", "true")
+    press(panel, "Delete tuning note: Be concise.")
+    expect(toggle).to_have_text("Tuning 0")
+    expect(panel.get_by_text("No tuning notes yet")).to_be_visible()
+    expect(chat.announcer).to_have_text("Tuning note deleted. 0 notes in all.")
+    expect(chat.ask(ABOUT_GITEA)).not_to_contain_text("(tuning:")
+
+
+def test_a_failed_save_keeps_the_form_and_its_text(site, page, chat):
+    turn = chat.ask(ABOUT_GITEA)
+    form = turn.locator(".tune-form")
+    page.route("**/api/steering", lambda route: fail_with(route, "Steering is down."))
+
+    tune(turn, "Be concise.")
+
+    expect(form.get_by_role("alert")).to_have_text("Steering is down.")
+    expect(form.locator("textarea")).to_have_value("Be concise.")
+    expect(form.locator("textarea")).to_have_attribute("maxlength", "2000")
+    page.unroute("**/api/steering")
+    press(form, "Save")
+    expect(turn.locator(".tune-saved")).to_be_visible()
+    assert [note["note"] for note in site.get("/api/steering")["notes"]] == ["Be concise."]
+
+
+def test_try_again_shows_the_answers_before_and_after_the_tuning(page, chat):
+    turn = chat.ask(ABOUT_GITEA)
+    tune(turn, "Be concise.")
+
+    press(turn, "Try again")
+
+    finished(chat.turns.nth(1))
+    for _ in ("live", "from the record"):
+        expect(page.locator(".after")).to_contain_text("(tuning: Be concise.)")
+        expect(page.locator(".before")).to_contain_text("port 3000")
+        expect(page.locator(".before")).not_to_contain_text("(tuning:")
+        page.reload()
+
+
+def test_the_panel_adds_and_edits_notes_and_says_which_the_cap_leaves_out(site, page, chat):
+    for letter in "abcde":
+        site.tune(letter * 1900)
+    panel = page.get_by_role("region", name="Tuning notes")
+    notes = panel.get_by_role("listitem")
+    page.locator("#steering-toggle").click()
+
+    expect(notes.last).to_contain_text("Not applied")
+    expect(panel.get_by_text("Not applied")).to_have_count(1)
+    notes.first.get_by_role("button", name="Edit").click()
+    panel.get_by_label("Edit this tuning note").fill("Short <i>now</i>.")
+    press(panel, "Save")
+    expect(panel.get_by_text("Not applied")).to_have_count(0)
+    press(panel, "Add a note")
+    panel.get_by_label("New tuning note").fill("The newest.")
+    press(panel, "Save")
+
+    expect(notes).to_contain_text(["The newest.", "Short <i>now</i>.", "d", "c", "b", "a"])
+
+
+def test_the_steer_command_shapes_the_next_answer_only_and_is_no_message(site, page, chat):
+    chat.enter("/steer talk like a pirate")
+
+    expect(page.locator(".active-steer")).to_contain_text("~ steering: talk like a pirate ~")
+    expect(chat.turns).to_have_count(0)
+    turn = chat.ask(ABOUT_GITEA)
+    assert "talk like a pirate" in steered(site)
+    expect(turn.locator(".steer-line")).to_have_text("~ steering: talk like a pirate ~")
+    expect(page.locator(".active-steer")).to_have_count(0)
+    expect(chat.ask(ABOUT_BACKUPS).locator(".steer-line")).to_have_count(0)
+    assert not steered(site)
+
+
+def test_a_steer_for_the_conversation_lasts_until_it_is_cleared(site, page, chat):
+    press(page, "Steer")
+    page.get_by_label("Steer Brain").fill("use metric units")
+    page.get_by_role("radio", name="This conversation").check()
+    press(page, "Set steer")
+    expect(page.locator(".active-steer")).to_contain_text("this conversation")
+
+    for question in (ABOUT_GITEA, ABOUT_BACKUPS):
+        chat.ask(question)
+        assert "use metric units" in steered(site)
+    press(page, "Clear the steer for this conversation")
+    expect(page.locator(".active-steer")).to_have_count(0)
+    chat.ask(ABOUT_GITEA)
+    assert not steered(site)
+
+
+def test_a_steer_from_outside_appears_and_a_silent_one_shows_only_in_the_record(site, page, chat):
+    chat.ask(ABOUT_GITEA)
+    path = f"/api/conversations/{chat.conversation_id}/steer"
+
+    site.http.put(path, json={"text": "be formal"})
+    expect(page.locator(".active-steer")).to_contain_text("~ steering: be formal ~")
+    site.http.put(path, json={"text": "be gentle", "silent": True})
+    turn = chat.ask(ABOUT_BACKUPS)
+
+    assert "be gentle" in steered(site)
+    expect(page.locator("main")).not_to_contain_text("be gentle")
+    press(turn, "Why this answer")
+    expect(turn.locator(".why")).to_contain_text("be gentle (next answer, silent)")
