@@ -104,11 +104,14 @@ class Candidate:
 @dataclass(frozen=True)
 class Signals:
     meaning: float
+    """Of the closest passage found."""
     detail: float
     """The share of the question that the passage has, leaving out what its labels name.
 
     A note on the right subject that lacks the answer scores high on meaning and low on this.
     """
+    rarest: float
+    """The weight of the rarest word that it shares with the question."""
     context: float
     """It is about the earlier questions, and has this one's words."""
     stranger: float
@@ -123,7 +126,14 @@ class Signals:
 
 # Fitted by logistic regression, with the constant set so that 0.30 is the boundary.
 WEIGHTS = Signals(
-    meaning=5, detail=2.5, context=4.2, stranger=-3, length=-1.4, size=-0.95, constant=1.3
+    meaning=5.4,
+    detail=2.05,
+    rarest=1,
+    context=4.9,
+    stranger=-3,
+    length=-1.7,
+    size=-0.8,
+    constant=0.24,
 )
 RERANK_WEIGHTS = WEIGHTS
 
@@ -143,33 +153,36 @@ def impacts(counts: Mapping[str, int]) -> dict[str, int]:
 
 
 class Judge:
-    """Scores candidates for one question. `earlier` gives each earlier question its share."""
+    """Scores one question's candidates. `earlier` gives each earlier question its share."""
 
     def __init__(
         self,
         wording: Wording,
+        candidates: Sequence[Candidate],
         frequencies: Frequencies,
         earlier: Sequence[tuple[Wording, float]] = (),
     ) -> None:
         self._wording = wording
+        self._candidates = candidates
         self._frequencies = frequencies
         self._weights = frequencies.weights(wording)
         self._earlier = [(frequencies.weights(asked), share) for asked, share in earlier]
         self._exact = [concept for concept in wording.concepts if concept.exact]
 
-    def rank(self, candidates: Sequence[Candidate], *, in_context: bool = True) -> list[Ranked]:
+    def rank(self, *, in_context: bool = True) -> list[Ranked]:
         """Best first. A note's further passages give way a little to other notes."""
-        strengths = [self._strength(candidate, in_context) for candidate in candidates]
+        strengths = [self._strength(candidate, in_context) for candidate in self._candidates]
         seen: set[object] = set()
         ranked: list[Ranked] = []
-        for index in sorted(range(len(candidates)), key=lambda index: -strengths[index]):
-            note = candidates[index].note
+        for index in sorted(range(len(strengths)), key=lambda index: -strengths[index]):
+            note = self._candidates[index].note
             ranked.append(Ranked(index, strengths[index] - _SAME_NOTE_PENALTY * (note in seen)))
             seen.add(note)
         return _best_first(ranked)
 
-    def evidence(self, candidate: Candidate, reranked: float | None = None) -> float:
-        """From 0 to 1. `reranked` is the cross-encoder's logit, if it was asked."""
+    def evidence(self, index: int, reranked: float | None = None) -> float:
+        """From 0 to 1. `reranked` is the cross-encoder's best logit, if it was asked."""
+        candidate = self._candidates[index]
         weights = WEIGHTS if reranked is None else RERANK_WEIGHTS
         signals = replace(self.signals(candidate), reranked=reranked or 0)
         logit = sum(weight * getattr(signals, name) for name, weight in vars(weights).items())
@@ -184,12 +197,14 @@ class Judge:
     def signals(self, candidate: Candidate) -> Signals:
         content = self._wording.content
         details = {c: weight for c, weight in self._weights.items() if not candidate.is_labelled(c)}
+        shared = [weight for concept, weight in self._weights.items() if candidate.impact(concept)]
         named = (concept for concept in content if concept.kind != "word")
-        shares_a_word = any(map(candidate.impact, content))
+        shares_content = any(map(candidate.impact, content))
         coverage = _coverage(self._weights, candidate) if content else 1
         return Signals(
-            meaning=candidate.meaning,
-            detail=_coverage(details, candidate, given=0.2) if shares_a_word else 0,
+            meaning=max(found.meaning for found in self._candidates),
+            detail=_coverage(details, candidate, given=0.2) if shares_content else 0,
+            rarest=max(shared, default=0),
             context=candidate.earlier_meaning * coverage**2,
             stranger=any(not self._frequencies.having(concept) for concept in named),
             length=math.log(1 + min(max(len(content), 2), 8)),

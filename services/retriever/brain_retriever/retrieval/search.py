@@ -93,17 +93,17 @@ class Searcher:
             )
             for chunk in found
         ]
-        judge = Judge(asked.wording, frequencies, asked.earlier)
-        ranked = judge.rank(candidates)
-        alone = judge.rank(candidates, in_context=False) if earlier else ranked
+        judge = Judge(asked.wording, candidates, frequencies, asked.earlier)
+        ranked = judge.rank()
+        alone = judge.rank(in_context=False) if earlier else ranked
         judged = {ranked[0].index, alone[0].index}
-        logits: dict[int, float] = {}
+        best_logit = None
         if self.reranker:
-            judged = {one.index for one in (*ranked[:_RERANKED], *alone[:_RERANKED])}
-            pairs = [(question, found[index].with_labels) for index in judged]
-            logits = dict(zip(judged, await self.reranker.logits(pairs), strict=True))
-            ranked = reranked(ranked, logits)
-        evidence = max(judge.evidence(candidates[index], logits.get(index)) for index in judged)
+            read = {one.index for one in (*ranked[:_RERANKED], *alone[:_RERANKED])}
+            pairs = [(question, found[index].with_labels) for index in read]
+            logits = dict(zip(read, await self.reranker.logits(pairs), strict=True))
+            ranked, best_logit = reranked(ranked, logits), max(logits.values())
+        evidence = max(judge.evidence(index, best_logit) for index in judged)
         scores = hit_scores(ranked, evidence)
         return [(found[one.index], score) for one, score in zip(ranked, scores, strict=True)]
 
