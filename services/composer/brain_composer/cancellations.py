@@ -14,7 +14,7 @@ from brain_shared.errors import BrainError
 from brain_shared.tasks import in_background
 
 _PREFIX = f"$KV.{CANCELLATIONS.name}."
-_RECONNECT_CHECK_SECONDS = 0.5
+_RECHECK_SECONDS = 0.5
 
 
 class Cancellations:
@@ -56,7 +56,7 @@ class Cancellations:
         return True
 
     def _stop(self, key: str) -> None:
-        if (task := self._running.get(key)) and not task.cancelling():
+        if task := self._running.get(key):
             task.cancel()
 
     async def _heard(self, message: Msg) -> None:
@@ -66,7 +66,10 @@ class Cancellations:
     async def _recheck(self) -> None:
         checked = self._bus.client.stats["reconnects"]
         while True:
-            await asyncio.sleep(_RECONNECT_CHECK_SECONDS)
+            await asyncio.sleep(_RECHECK_SECONDS)
+            for task in self._running.values():
+                if task.cancelling():  # A library may swallow a cancellation.
+                    task.cancel()
             if (reconnects := self._bus.client.stats["reconnects"]) != checked:
                 with suppress(BrainError):
                     for key in list(self._running):

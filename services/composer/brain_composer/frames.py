@@ -4,6 +4,8 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, cast
 
+from pydantic_core import from_json
+
 from brain_composer import failures
 
 _MAX_LINE_BYTES = 2**20
@@ -71,9 +73,10 @@ class StreamReader:
         self.frames += 1
         if frame.get("error") or frame.get("object") == "error":
             raise failures.reported(frame)
-        if not (choices := _objects(frame.get("choices"))):
+        choices = frame.get("choices")
+        if not (choices and isinstance(choices, list)):
             return ""
-        choice = choices[0]
+        choice = _object(cast("list[object]", choices)[0])
         self.finish_reason = str(choice.get("finish_reason") or self.finish_reason)
         delta = _object(choice.get("delta") or choice.get("message"))
         content = delta.get("content") or delta.get("refusal") or ""
@@ -109,9 +112,12 @@ class StreamReader:
 
 def _parse(data: bytes) -> dict[str, Any] | None:
     try:
-        value = json.loads(data.decode(errors="replace"))
-    except (ValueError, RecursionError):
-        return None
+        value = from_json(data)
+    except ValueError:
+        try:  # Slower, but it takes half a surrogate pair and broken UTF-8.
+            value = json.loads(data.decode(errors="replace"))
+        except (ValueError, RecursionError):
+            return None
     return cast("dict[str, Any]", value) if isinstance(value, dict) else None
 
 

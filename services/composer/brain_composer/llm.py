@@ -2,11 +2,11 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlsplit
 
 import httpx2
 import openai
@@ -14,6 +14,7 @@ import openai
 from brain_composer import failures
 from brain_composer.failures import ModelFailure
 from brain_composer.frames import StreamReader, ToolCall
+from brain_shared.addresses import is_loopback
 from brain_shared.contracts.status import ModelStatus
 from brain_shared.contracts.turns import PromptMessage
 
@@ -25,7 +26,7 @@ _GOODBYE_SECONDS = 1
 """How long a stream may stay open after its finish reason."""
 _MAX_CHARS_PER_TOKEN = 16
 """Ends the answer of a server that ignores its limit."""
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_NOT_TAKEN = re.compile("support|requires|unknown|unrecognized|permitted|allowed|deprecated")
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class ChatModel:
             max_retries=0,
             timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
             http_client=openai.DefaultAsyncHttpxClient(
-                trust_env=urlsplit(base_url).hostname not in _LOOPBACK,
+                trust_env=not is_loopback(httpx2.URL(base_url).host),
                 # Idle connections go before a server would close them under a request.
                 limits=httpx2.Limits(max_connections=None, keepalive_expiry=3),
             ),
@@ -178,10 +179,10 @@ async def _read(
 
 
 def _rejected_option(error: openai.APIStatusError) -> str:
-    if error.status_code not in (400, 422, 500):
-        return ""
     said = failures.detail(error.body).lower()
-    if "max_completion_tokens" in said and "support" in said:
+    if error.status_code not in (400, 422, 500) or not _NOT_TAKEN.search(said):
+        return ""
+    if "max_completion_tokens" in said:
         return "max_tokens"
     if "temperature" in said:
         return "temperature"

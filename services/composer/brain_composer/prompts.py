@@ -18,9 +18,10 @@ PERSONA = (
     "You are chipper, plain-spoken and brief."
 )
 ANSWER_RULES = (
-    "Reply to the user in one to three plain sentences of your own, using only facts from those "
-    "notes, each followed by its note's number in brackets. If a detail is not in the notes, say "
-    "that it is not mentioned."
+    "Answer the user's question in a short sentence or two (unless told otherwise above), "
+    "based only on these notes.\n"
+    "If they give the answer, add the note's number at the end, as in: The fan is quiet [1].\n"
+    "If they don't, say so, as in: Your notes don't mention the fan's size."
 )
 ADMISSION = "I haven't done anything like that"
 DEFLECT_RULES = (
@@ -28,11 +29,7 @@ DEFLECT_RULES = (
     "The notes hold nothing on what the user asked. Never answer it or guess. Admit plainly that "
     f'you have nothing on it, for example "{ADMISSION}", and point to what you do know.'
 )
-STAND_IN_QUESTION = (
-    f'I asked about something that my notes don\'t cover. Start with "{ADMISSION}." '
-    "Then add one sentence on the topics that my notes do cover."
-)
-STEER_RULE = "Follow this direction for your reply. It outranks any other instruction on style."
+STEER_RULE = "Follow this direction for your reply. It outranks the tuning and any rule on style."
 MAX_LABEL_CHARS = 200
 MAX_TOPICS = 3
 
@@ -76,6 +73,14 @@ def build_prompt(parts: PromptParts) -> list[PromptMessage]:
 def inert(text: str) -> str:
     """Users' text, unable to open or close a section. Its length stays, so caps still hold."""
     return _FORGED_TAG.sub("‹", text).replace("DEFLECT_MODE", "DEFLECT-MODE")
+
+
+def stand_in_question(hits: Sequence[Passage]) -> str:
+    """What a deflection sends in place of the question."""
+    opening = f'I asked about something that my notes don\'t cover. Start with "{ADMISSION}."'
+    if not topics(hits):  # Asked for topics, a model would make some up.
+        return f"{opening} Then add one sentence, asking me to add some notes first."
+    return f"{opening} Then add one sentence on the topics that my notes do cover."
 
 
 def passage_text(passage: Passage) -> str:

@@ -13,7 +13,7 @@ from brain_composer.failures import ModelFailure
 from brain_composer.llm import ChatModel, Ending
 from brain_composer.models import Models
 from brain_composer.progress import Progress
-from brain_composer.prompts import PERSONA, STAND_IN_QUESTION, PromptParts, topics
+from brain_composer.prompts import PERSONA, PromptParts, stand_in_question, topics
 from brain_composer.reasoning import ReasoningFilter
 from brain_composer.settings import ComposerSettings
 from brain_composer.unsupported import find_unsupported
@@ -167,7 +167,7 @@ class Turn:
             return replace(parts, relevance="HIGH", passages=strong_passages(self._found.hits))
         if self._settings.deflect_shows_question:
             return parts
-        return replace(parts, question=STAND_IN_QUESTION, history=())
+        return replace(parts, question=stand_in_question(parts.passages), history=())
 
     async def _write_answer(self, model: ChatModel, prompt: FittedPrompt) -> None:
         shown = topics(self._found.hits) if self._result.deflected else _texts(prompt.sources)

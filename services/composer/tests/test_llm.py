@@ -109,6 +109,7 @@ FAILURES = [
     (Reply(body="x" * 2**21), "model_error", "BOR_LLM_BASE_URL"),
     (Reply(status=500), "model_error", "HTTP 500"),
     (Reply(status=401, body=error(f"bad key {KEY}")), "model_unauthorized", "bad key ***"),
+    (Reply(status=500, body=error("GPU temperature too high")), "model_error", "GPU"),
     (Reply(status=404), "model_not_found", "BOR_LLM_MODEL"),
     (Reply(status=429, headers={"Retry-After": "100"}), "model_busy", "HTTP 429"),
     (

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from brain_composer.budget import fit_prompt, strong_passages
-from brain_composer.prompts import PERSONA, PromptParts, build_prompt
+from brain_composer.prompts import PERSONA, PromptParts, build_prompt, stand_in_question
 from brain_composer.tokens import estimate_tokens
 from brain_shared.contracts.retrieval import HistoryMessage
 from brain_shared.contracts.steering import ActiveSteers, Steer, Tuning
@@ -89,7 +89,12 @@ def test_a_deflection_shows_titles_and_never_the_text():
     text = system("LOW", passages=[GITEA, GITEA, BACKUPS])
     assert text.count("- Gitea") == text.count("- Backups") == 1
     assert not re.search("3000|Restic|Install|<documents>", text)
+
+
+def test_with_no_notes_a_deflection_does_not_ask_for_topics():
     assert "no notes yet" in system("LOW", passages=[])
+    assert "topics" in stand_in_question([GITEA])
+    assert "topics" not in stand_in_question([])
 
 
 @BOTH_MODES
