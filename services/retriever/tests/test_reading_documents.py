@@ -96,11 +96,13 @@ def test_a_word_document_is_read_in_order_by_its_headings():
         cell.text = text
     table.cell(1, 0).merge(table.cell(2, 0))
     document.add_heading("Restart", 2)
-    document.add_paragraph("Stop\tit", "List Bullet")
+    document.add_paragraph("Stop\tit", "List Number")
+    document.add_paragraph("gently", "List Bullet")
+    document.add_paragraph("Start it", "List Number")
     assert read("a.docx", saved(document)).title == "Runbook"
     assert passages("a.docx", saved(document)) == [
         ("Hosts", "Revision 7\n\n| Host | Port |\n| --- | --- |\n| git | 3000 |\n| git | 22 |"),
-        ("Hosts > Restart", "- Stop\tit"),
+        ("Hosts > Restart", "1. Stop\tit\n\n- gently\n\n2. Start it"),
     ]
 
 

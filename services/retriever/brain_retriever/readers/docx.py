@@ -78,10 +78,36 @@ def _setting(element: Any, *path: str) -> str | None:
     return None if found is None else found.get(_VALUE, "")
 
 
+class _Lists:
+    """Word stores no list numbers: they are counted as the paragraphs go by."""
+
+    def __init__(self, numbering: Any) -> None:
+        kinds = {e.get(qn("w:abstractNumId")): e for e in _within(numbering, qn("w:abstractNum"))}
+        self._levels = {
+            (entry.get(qn("w:numId")), level.get(qn("w:ilvl"))): level
+            for entry in _within(numbering, qn("w:num"))
+            for level in _within(kinds.get(_setting(entry, "w:abstractNumId"), ()), qn("w:lvl"))
+        }
+        self._counts: dict[str, dict[str, int]] = {}
+
+    def marker(self, name: str, depth: str | None) -> str:
+        depth = depth or "0"
+        level = self._levels.get((name, depth))
+        if level is None:
+            return ""
+        counts = {d: n for d, n in self._counts.get(name, {}).items() if d <= depth}
+        counts[depth] = (
+            counts[depth] + 1 if depth in counts else int(_setting(level, "w:start") or 1)
+        )
+        self._counts[name] = counts
+        return f"{counts[depth]}. " if _setting(level, "w:numFmt") == "decimal" else "- "
+
+
 class _Body:
     def __init__(self, document: Any) -> None:
         self._styles = {style.get(qn("w:styleId")): style for style in document.styles.element}
         self._relations = document.part.rels
+        self._lists = _Lists(next(self._parts("numbering"), ()))
         self._notes = {
             (reference, note.get(qn("w:id"))): note
             for reference, kind in ((_FOOTNOTE, "footnotes"), (_ENDNOTE, "endnotes"))
@@ -100,9 +126,7 @@ class _Body:
         elif level := self._heading_level(paragraph, style):
             outline.heading(level, text)
         elif text and not style.startswith("toc "):
-            numbered = _setting(paragraph, "w:pPr", "w:numPr") is not None
-            listed = numbered or style.startswith(("list bullet", "list number"))
-            outline.prose(f"- {text}" if listed else text)
+            outline.prose(self._list_marker(paragraph) + text)
 
     def rows(self, table: Any) -> Iterator[list[str]]:
         """Merged cells are repeated downwards, so that each row stands alone."""
@@ -120,6 +144,12 @@ class _Body:
         """What the page headers and footers say, once."""
         texts = (self._text(part) for kind in ("header", "footer") for part in self._parts(kind))
         return [text for text in dict.fromkeys(texts) if not text.strip().isdecimal()]
+
+    def _list_marker(self, paragraph: Any) -> str:
+        for holder in (paragraph, self._style_element(paragraph)):
+            if holder is not None and (name := _setting(holder, "w:pPr", "w:numPr", "w:numId")):
+                return self._lists.marker(name, _setting(holder, "w:pPr", "w:numPr", "w:ilvl"))
+        return ""
 
     def _parts(self, kind: str) -> Iterator[Any]:
         for relation in self._relations.values():
