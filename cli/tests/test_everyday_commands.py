@@ -15,6 +15,7 @@ from uuid import uuid4
 import pytest
 
 from brain_cli.main import main
+from brain_launcher.ports import free_port
 from testkit.api import eventually
 from testkit.clients import afresh, homelab_brain, last_turn_status
 from testkit.homelab import BACKUPS, GITEA, NOTES, SOURDOUGH
@@ -74,11 +75,6 @@ def in_a_terminal(*arguments):
         process.kill()
         process.wait()
         os.close(ours)
-
-
-def unused_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def test_a_pipe_gets_the_answer_and_its_sources_and_nothing_else(brain, run):
@@ -194,7 +190,7 @@ def test_the_token_in_runtime_env_goes_to_its_own_gateway_only(brain, run, monke
 
 
 def test_a_proxy_in_the_environment_is_not_used_for_loopback(run, monkeypatch):
-    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{unused_port()}")
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
     monkeypatch.setenv("no_proxy", "")
     assert json.loads(run("tune", "list", "--json").out)["notes"] == []
 
@@ -235,7 +231,7 @@ def test_a_terminal_is_told_when_the_answer_starts_again(brain):
 
 
 def test_an_answer_outlives_its_gateway(brain, run):
-    port = unused_port()
+    port = free_port()
     url = f"http://127.0.0.1:{port}"
     assert "brain up" in run("status", "--url", url, status=1).err
     settings = {"BOR_DATABASE_URL": brain.database_url, "BOR_NATS_URL": brain.nats_url}

@@ -5,6 +5,7 @@ from brain_shared.contracts.turns import Timings
 from testkit.api import eventually
 from testkit.clients import homelab_brain
 from testkit.homelab import GITEA, NOTES, SOURDOUGH
+from testkit.servers import nats_server
 
 
 def samples(text):
@@ -44,3 +45,13 @@ def test_metrics_count_turns_and_show_a_queue_that_nobody_works(start_brain):
     assert seen["brain_documents",] == len(NOTES)
     brain.start("composer")
     eventually(lambda: scrape().get(("brain_model_state", "ready")))
+
+
+def test_metrics_still_answer_when_the_bus_is_gone(start_brain):
+    def bus_up():
+        return samples(brain.http.get("/metrics").raise_for_status().text)["brain_bus_up",]
+
+    with nats_server() as server:
+        brain = start_brain(nats_url=server.url, services=["gateway"])
+        assert bus_up() == 1
+    eventually(lambda: bus_up() == 0)
