@@ -29,7 +29,8 @@ class Credentials:
     """A session is signed, not stored: any gateway accepts it, and a new token ends it."""
 
     def __init__(self, token: str, clock: Callable[[], float] = time.time) -> None:
-        self._token = token.strip().encode()
+        # A token of spaces alone stays as it is: trimmed, it would let an empty one in.
+        self._token = (token.strip() or token).encode()
         self._clock = clock
         self._wrong_at: dict[str, deque[float]] = {}
         self._known_sessions = deque[str](maxlen=_MAX_KNOWN_SESSIONS)

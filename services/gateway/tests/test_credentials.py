@@ -60,3 +60,8 @@ def test_a_session_expires_and_its_date_cannot_be_moved(credentials, clock):
     for stale in (session, "9" + session, "", "é.é"):
         with pytest.raises(Unauthorized):
             credentials.check_session(stale, "a")
+
+
+def test_a_blank_token_does_not_let_an_empty_one_in():
+    with pytest.raises(Unauthorized):
+        Credentials("  ").check_token(b"", "a")
