@@ -21,7 +21,15 @@ def _http_url(url: str) -> str:
     return url.rstrip("/")
 
 
+def _fits_a_header(secret: SecretStr) -> SecretStr:
+    text = secret.get_secret_value().strip()
+    if not (text and text.isascii() and text.isprintable()):
+        raise ValueError("must be printable ASCII, and not blank")
+    return SecretStr(text)
+
+
 HttpUrlText = Annotated[str, AfterValidator(_http_url)]
+HeaderSecret = Annotated[SecretStr, AfterValidator(_fits_a_header)]
 
 
 class BaseBrainSettings(BaseSettings):

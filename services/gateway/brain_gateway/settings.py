@@ -1,10 +1,10 @@
 from typing import Annotated, Self
 
-from pydantic import Field, SecretStr, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 from pydantic_settings import NoDecode
 
 from brain_shared.addresses import is_loopback
-from brain_shared.settings import CommonSettings
+from brain_shared.settings import CommonSettings, HeaderSecret
 
 
 class GatewaySettings(CommonSettings):
@@ -12,7 +12,7 @@ class GatewaySettings(CommonSettings):
     """The address that the gateway listens on."""
     port: int = Field(8000, ge=0, le=65535)
     """Its port."""
-    token: SecretStr | None = None
+    token: HeaderSecret | None = None
     """The access token. Beyond loopback it is required, and `brain up` generates one."""
     allowed_hosts: Annotated[list[str], NoDecode] = []
     """Host names that a proxy may use, separated by commas."""

@@ -211,7 +211,9 @@ async def open_bus(settings: CommonSettings, name: str) -> AsyncGenerator[Bus]:
             log.log(
                 logging.WARNING if client.is_reconnecting else logging.DEBUG, "NATS: %s", reason
             )
-        last_error = reason
+        # A refusal is followed by socket errors, which say less.
+        if not (isinstance(error, OSError) and "Authorization" in last_error):
+            last_error = reason
 
     try:
         async with asyncio.timeout(_CONNECT_SECONDS):
