@@ -215,6 +215,23 @@ def test_a_followed_folder_is_kept_in_step(brain, notes, capsys):
     assert sources(brain, SAMPLES) == {}
 
 
+def test_an_edit_goes_ahead_of_a_large_sync(brain, notes):
+    write(notes, {f"{number}.md": f"Note {number}." for number in range(30)})
+    brain.embedder.held_word = "Note"
+    brain.embedder.gate.clear()
+
+    def waiting():
+        return {queue["subject"]: queue for queue in brain.get("/api/status")["queues"]}
+
+    with following(brain, notes):
+        eventually(lambda: len(sources(brain, "notes")) == 32)
+        write(notes, {"edit.md": "Edited."})
+        eventually(lambda: waiting()["brain.index.requested"]["in_progress"])
+        assert waiting()["brain.index.backlog"]["waiting"] > 20
+        brain.embedder.gate.set()
+        eventually(lambda: len(texts(brain, "notes")) == 33)
+
+
 def test_a_follower_waits_out_a_missing_disk_and_a_missing_service(brain, notes, tmp_path, capsys):
     with following(brain, notes):
         wait_for_output(capsys, "2 indexed")

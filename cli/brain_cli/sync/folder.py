@@ -20,9 +20,12 @@ from brain_shared.contracts.sources import (
     collection_name,
     source_path,
 )
-from brain_shared.errors import Conflict, Invalid, NotFound, TooLarge
+from brain_shared.errors import BrainError, Conflict, Invalid, NotFound
 
 _REQUESTS_AT_ONCE = 4
+_FEW_FILES = 10
+# A refusal or a fault that is about one file, and must not stop the others.
+_ONE_FILE_STATUSES = (413, 414, 422, 500)
 # `rm -r` empties a folder just before it removes it.
 _EMPTY_FOLDER_SECONDS = 1.0
 
@@ -129,7 +132,7 @@ class FolderSync:
         self._refused = {f"{path}/": _closed(why) for path, why in listing.closed.items()}
 
         async def send(path: str) -> None:
-            if await self._send(listing, path):
+            if await self._send(listing, path, bulk=len(to_send) > _FEW_FILES):
                 (self._changes.updated if path in sources else self._changes.added).add(path)
 
         async def remove(path: str) -> None:
@@ -214,7 +217,7 @@ class FolderSync:
             raise
         return listing
 
-    async def _send(self, listing: Listing, path: str) -> bool:
+    async def _send(self, listing: Listing, path: str, *, bulk: bool) -> bool:
         try:
             source_path(path)
         except ValueError as error:
@@ -226,8 +229,10 @@ class FolderSync:
         content = unread or await asyncio.to_thread(read, path, file.location)
         listing.files[path] = File(file.location, fingerprint_of(content))
         try:
-            await self._remote.put(path, content)
-        except (Invalid, TooLarge) as error:
+            await self._remote.put(path, content, bulk=bulk)
+        except BrainError as error:
+            if error.status not in _ONE_FILE_STATUSES:
+                raise
             self._refused[path] = error.message
         return path not in self._refused
 

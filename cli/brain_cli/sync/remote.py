@@ -55,11 +55,11 @@ class RemoteCollection:
     async def pending(self) -> int:
         return (await self._page(limit=0)).counts["pending"]
 
-    async def put(self, path: str, content: bytes | Unread) -> None:
+    async def put(self, path: str, content: bytes | Unread, *, bulk: bool) -> None:
         if isinstance(content, Unread):
             await self._request("PUT", self._address(path), params=content.model_dump())
         else:
-            await self._request("PUT", self._address(path), content=content)
+            await self._request("PUT", self._address(path), content=content, params={"bulk": bulk})
 
     async def delete(self, path: str) -> None:
         await self._request("DELETE", self._address(path))

@@ -9,7 +9,7 @@ from brain_retriever.indexing.catalog import Catalog
 from brain_retriever.indexing.indexer import SLOTS, Indexer
 from brain_retriever.indexing.intake import Intake
 from brain_retriever.indexing.spaces import adopt, known_embedders
-from brain_retriever.indexing.upkeep import Upkeep
+from brain_retriever.indexing.upkeep import ROUND_SECONDS, Upkeep
 from brain_retriever.parsing import Parser, Window
 from brain_retriever.retrieval.service import SERVER_SETTINGS, answering
 from brain_retriever.settings import RetrieverSettings
@@ -17,7 +17,7 @@ from brain_shared.bus import handle, open_bus, serving, working
 from brain_shared.contracts import sources
 from brain_shared.contracts.status import INDEX_STATUS
 from brain_shared.database import open_database
-from brain_shared.tasks import in_background
+from brain_shared.tasks import every, in_background
 
 
 @asynccontextmanager
@@ -30,7 +30,7 @@ async def running(settings: RetrieverSettings) -> AsyncGenerator[None]:
         )
         # Indexing has connections of its own, so that no question waits for one.
         writer = await enter(
-            open_database(settings, "retriever", pool_size=3, server_settings={"jit": "off"})
+            open_database(settings, "retriever", pool_size=3, server_settings=SERVER_SETTINGS)
         )
         embedder = await enter(open_embedder(settings, await known_embedders(database)))
         await adopt(database, embedder)
@@ -39,12 +39,9 @@ async def running(settings: RetrieverSettings) -> AsyncGenerator[None]:
         max_tokens = settings.embed_max_tokens - min(len(embedder.passage_prefix), 32)
         parser = await enter(Parser(Window(max_tokens, embedder.model.tokenizer_file)))
         indexer = Indexer(writer, embedder, parser)
-        await enter(
-            working(
-                bus, sources.INDEX_REQUESTED, indexer.index, slots=SLOTS, give_up=indexer.give_up
-            )
-        )
-        await enter(in_background(Upkeep(bus, database, indexer).run()))
+        for queue in sources.INDEX_QUEUES:
+            await enter(working(bus, queue, indexer.index, slots=SLOTS, give_up=indexer.give_up))
+        await enter(in_background(every(ROUND_SECONDS, Upkeep(bus, database, indexer).round)))
 
         catalog, intake = Catalog(database, embedder), Intake(bus, writer)
         bindings = Bindings(database)

@@ -2,10 +2,10 @@
 
 from typing import Self
 
-from pydantic import Field, SecretStr, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from brain_retriever.retrieval.settings import RetrievalSettings
-from brain_shared.settings import HttpUrlText
+from brain_shared.settings import HeaderSecret, HttpUrlText
 
 
 class RetrieverSettings(RetrievalSettings):
@@ -15,7 +15,7 @@ class RetrieverSettings(RetrievalSettings):
     """The server's model. With no server, a hub id or folder with ONNX weights.
 
     Unset: `Xenova/all-MiniLM-L6-v2`."""
-    embed_api_key: SecretStr | None = None
+    embed_api_key: HeaderSecret | None = None
     """The key of that server."""
     embed_max_tokens: int = Field(256, ge=64, le=8192)
     """The longest chunk, in tokens. It must fit the embedder's window."""
@@ -23,14 +23,6 @@ class RetrieverSettings(RetrievalSettings):
     """Put before each question. Unset: what nomic, E5, BGE, mxbai and Arctic models expect."""
     embed_passage_prefix: str | None = None
     """Put before each chunk. Unset: likewise."""
-
-    @field_validator("embed_api_key")
-    @classmethod
-    def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
-        text = key.get_secret_value().strip() if key else ""
-        if not (text.isascii() and text.isprintable()):
-            raise ValueError("must be printable ASCII")
-        return SecretStr(text) if text else None
 
     @model_validator(mode="after")
     def _server_has_a_model(self) -> Self:

@@ -133,6 +133,8 @@ class SourceUpload(SourceChange):
     object_name: str | None = None
     """A large file's name in the object store."""
     unread: Unread | None = None
+    bulk: bool = False
+    """It is one of many, and waits in the backlog."""
 
 
 class IndexJob(Payload):
@@ -187,8 +189,12 @@ DELETE_COLLECTION = Endpoint(
     "retriever", "collections.delete", CollectionRef, Empty, "Removes a collection and its files."
 )
 INDEX_REQUESTED = Queue(
-    "brain.index.requested",
+    "brain.index.requested", IndexJob, "Stored files that wait to be read and embedded."
+)
+INDEX_BACKLOG = Queue(
+    "brain.index.backlog",
     IndexJob,
-    "Stored files that wait to be read and embedded.",
+    "The same for large syncs and retries, so that a single edit does not wait behind them.",
     max_messages=200_000,
 )
+INDEX_QUEUES = (INDEX_REQUESTED, INDEX_BACKLOG)

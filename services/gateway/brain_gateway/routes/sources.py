@@ -69,16 +69,19 @@ async def put_source(
     gateway: GatewayDep,
     status: Literal["skipped", "failed"] | None = None,
     detail: ShortText = "It was not sent.",
+    bulk: bool = False,
 ) -> Source:
     """Stores the body as a file, which is `pending` until it is indexed.
 
     With `status` and `detail` there is no body: it records a file that was not read, and why.
+    `bulk` marks one file of many, which files without it do not wait for.
     """
     try:
         content = await request.body()
     except ClientDisconnect:
         raise Invalid("incomplete_body", "The upload broke off. Send the file again.") from None
-    upload = SourceUpload(collection=collection, path=path, revision=await _revision(gateway))
+    revision = await _revision(gateway)
+    upload = SourceUpload(collection=collection, path=path, revision=revision, bulk=bulk)
     async with AsyncExitStack() as stack:
         if status:
             upload.unread = Unread(status=status, detail=detail)

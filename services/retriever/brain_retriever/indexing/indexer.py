@@ -68,6 +68,7 @@ class Indexer:
     def __init__(self, database: Database, embedder: Embedder, parser: Parser) -> None:
         self.embedder = embedder
         self.embedder_failing = False
+        self.has_worked = False
         self._database = database
         self._parser = parser
 
@@ -77,6 +78,7 @@ class Indexer:
         # A job for another embedder is dropped: the retriever that has it queues the file again.
         if stored is None or stored.adopted != self.embedder.identity:
             return
+        self.has_worked = True
         try:
             await self._index(job, stored)
         except _Superseded:

@@ -15,6 +15,7 @@ from brain_shared.bus import Bus
 from brain_shared.bus.objects import borrow
 from brain_shared.contracts.base import Empty
 from brain_shared.contracts.sources import (
+    INDEX_BACKLOG,
     INDEX_REQUESTED,
     IndexJob,
     Source,
@@ -81,7 +82,7 @@ class Intake:
         if row.status == "pending":
             try:
                 job = IndexJob(document_id=row.id, revision=upload.revision)
-                await self.bus.enqueue(INDEX_REQUESTED, job)
+                await self.bus.enqueue(INDEX_BACKLOG if upload.bulk else INDEX_REQUESTED, job)
             except BrainError as error:
                 log.warning("a stored file will be queued later: %s", error)
         return Source.model_validate(row, from_attributes=True)

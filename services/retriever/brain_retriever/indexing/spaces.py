@@ -17,10 +17,9 @@ _INDEXES = text(f"""
     SELECT relname FROM pg_class JOIN pg_index ON oid = indexrelid
     WHERE indrelid = 'chunks'::regclass AND starts_with(relname, '{_INDEX_PREFIX}')
 """)
-# Unlike `<>`, the two ranges can be read off the index.
 _MARK_OUTDATED = text("""
     UPDATE documents SET status = 'pending', retry_at = now() WHERE id IN (
-        SELECT id FROM documents WHERE status = 'indexed' AND (space < :space OR space > :space)
+        SELECT id FROM documents WHERE status = 'indexed' AND space <> :space
         FOR UPDATE SKIP LOCKED
     )
 """)

@@ -3,8 +3,7 @@
 Postgres knows all that is left to do, so the queue can always be filled again from it.
 """
 
-import asyncio
-import logging
+import ctypes
 from dataclasses import dataclass
 
 from sqlalchemy import text
@@ -16,13 +15,10 @@ from brain_retriever.indexing.spaces import ADOPTED, mark_outdated
 from brain_shared.bus import Bus
 from brain_shared.bus.connection import bus_errors
 from brain_shared.bus.workers import CONSUMER
-from brain_shared.contracts.sources import INDEX_REQUESTED, SAMPLES, IndexJob
+from brain_shared.contracts.sources import INDEX_BACKLOG, INDEX_QUEUES, SAMPLES, IndexJob
 from brain_shared.database import Database
-from brain_shared.errors import BrainError
 
-log = logging.getLogger(__name__)
-
-_ROUND_SECONDS = 1
+ROUND_SECONDS = 1
 _JOBS_AT_ONCE = 500
 
 _OLD_SPARES = "spare_vectors WHERE freed_at < now() - interval '10 minutes'"
@@ -31,7 +27,7 @@ _SURVEY = text(f"""
     SELECT ({ADOPTED}) AS adopted,
         EXISTS (SELECT FROM documents WHERE status = 'pending') AS pending,
         EXISTS (SELECT FROM documents WHERE retry_at <= now()) AS due,
-        EXISTS (SELECT FROM documents WHERE space < :space OR space > :space) AS outdated,
+        (SELECT min(space) <> :space OR max(space) <> :space FROM documents) AS outdated,
         EXISTS (SELECT FROM documents WHERE collection = '{SAMPLES}') AND EXISTS (
             SELECT FROM documents WHERE collection <> '{SAMPLES}' AND chunk_count > 0
         ) AS samples_replaced,
@@ -56,17 +52,7 @@ class Upkeep:
     database: Database
     indexer: Indexer
 
-    async def run(self) -> None:
-        while True:
-            try:
-                await self._round()
-            except BrainError as error:
-                log.debug("upkeep waits: %s", error)
-            except Exception:
-                log.exception("upkeep failed")
-            await asyncio.sleep(_ROUND_SECONDS)
-
-    async def _round(self) -> None:
+    async def round(self) -> None:
         space = self.indexer.embedder.space
         async with self.database.autocommit() as connection:
             survey = (await connection.execute(_SURVEY, {"space": space.id})).one()
@@ -81,11 +67,17 @@ class Upkeep:
             await remove_collection(self.database, SAMPLES)
         if survey.due or survey.pending:
             await self._refill_queue(due=survey.due)
+        elif self.indexer.has_worked:
+            self.indexer.has_worked = False
+            _return_freed_memory()
 
     async def _refill_queue(self, *, due: bool) -> None:
         with bus_errors():
-            queue = await self.bus.jetstream.consumer_info(INDEX_REQUESTED.stream, CONSUMER)
-        if queue.num_pending or (queue.num_ack_pending and not due):
+            queues = [
+                await self.bus.jetstream.consumer_info(queue.stream, CONSUMER)
+                for queue in INDEX_QUEUES
+            ]
+        if any(queue.num_pending or (queue.num_ack_pending and not due) for queue in queues):
             return
         # While the embedder fails, one file at a time is enough to see it come back.
         limit = 1 if self.indexer.embedder_failing else _JOBS_AT_ONCE
@@ -93,4 +85,10 @@ class Upkeep:
             rows = await connection.execute(_CLAIM_DUE if due else _LOST, {"limit": limit})
         for document_id, revision in rows:
             job = IndexJob(document_id=document_id, revision=revision)
-            await self.bus.enqueue(INDEX_REQUESTED, job)
+            await self.bus.enqueue(INDEX_BACKLOG, job)
+
+
+def _return_freed_memory() -> None:
+    """glibc keeps what a large file needed until it is asked."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
