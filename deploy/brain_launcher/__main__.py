@@ -23,14 +23,14 @@ def _run(arguments: list[str]) -> None:
             from brain_launcher.programs import PACKAGES
 
             fetch(PACKAGES[name], Path(cache))
-        case ["import-model", location, cache, port]:
+        case ["import-model", location, name, cache, port]:
             # The supervisor shows the progress. The hub client reads these as it is imported.
             os.environ.update(HF_HUB_DISABLE_PROGRESS_BARS="1", HF_HUB_VERBOSITY="error")
             from brain_launcher.model_import import import_model
             from brain_launcher.models import ModelSource
             from brain_launcher.ollama import Ollama
 
-            import_model(ModelSource(location), Ollama(Path(cache), int(port)))
+            import_model(ModelSource(location), name, Ollama(Path(cache), int(port)))
         case _:
             sys.exit("This is internal to `brain up`. Run `brain --help`.")
 

@@ -104,7 +104,7 @@ class LocalModelKeeper:
         if not imported:
             await self.supervisor.run_job(
                 "model import",
-                ["import-model", source.location, ollama.cache, str(ollama.port)],
+                ["import-model", source.location, source.name, ollama.cache, str(ollama.port)],
                 on_progress=progress,
             )
         await progress(f"Loading {source.title}.")

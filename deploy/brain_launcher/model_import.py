@@ -38,17 +38,17 @@ _QUANTIZE_ABOVE_BYTES = 10**9
 _GGUF_HEADER_BYTES = 32 * 2**20
 
 
-def import_model(source: ModelSource, ollama: Ollama) -> None:
-    downloads = ollama.folder / "downloads" / source.name.replace(":", "-")
+def import_model(source: ModelSource, name: str, ollama: Ollama) -> None:
+    downloads = ollama.folder / "downloads" / name.replace(":", "-")
     try:
         # Instances share the store, and one must not prune what another is importing.
         with FileLock(make_folder(ollama.folder, 0o755) / "import.lock"):
-            if source.name in ollama.model_names():
+            if name in ollama.model_names():
                 return
             files = _local_files(source.path) if source.path else _download(source, downloads)
             report(f"Preparing {source.title}, which can take a few minutes.")
             try:
-                _create(source, files, ollama)
+                _create(source, name, files, ollama)
             finally:
                 _prune(ollama.store)
             shutil.rmtree(downloads, ignore_errors=True)
@@ -121,9 +121,9 @@ def _progress(source: ModelSource, folder: Path, total: int) -> str:
     )
 
 
-def _create(source: ModelSource, files: list[Path], ollama: Ollama) -> None:
+def _create(source: ModelSource, name: str, files: list[Path], ollama: Ollama) -> None:
     weights = [file for file in files if file.suffix == ".safetensors"]
-    request: dict[str, Any] = {"model": source.name, "stream": False, "files": {}}
+    request: dict[str, Any] = {"model": name, "stream": False, "files": {}}
     if sum(file.stat().st_size for file in weights) > _QUANTIZE_ABOVE_BYTES:
         request["quantize"] = "q4_K_M"
     # Ollama guesses a template from the model's own, and guesses wrong for these.
@@ -149,12 +149,14 @@ def _speaks_chatml(file: Path) -> bool:
 
 
 def _prune(store: Path) -> None:
-    """Drops the uploaded weights, which are three times the size of what was made of them."""
+    """Drops the uploaded weights, and whatever an interrupted import left."""
+    for scratch in store.glob("ollama-*"):
+        shutil.rmtree(scratch, ignore_errors=True)
     used: set[str] = set()
     for path in (store / "manifests").rglob("*"):
         if path.is_file():
             manifest = json.loads(path.read_bytes())
             used |= {layer["digest"] for layer in [manifest["config"], *manifest["layers"]]}
-    for blob in (store / "blobs").glob("sha256-*"):
-        if blob.name.replace("-", ":", 1) not in used:
+    for blob in (store / "blobs").glob("*"):
+        if blob.is_file() and blob.name.replace("-", ":", 1) not in used:
             blob.unlink()

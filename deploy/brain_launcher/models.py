@@ -3,6 +3,7 @@
 import hashlib
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
@@ -30,7 +31,7 @@ class ModelSource:
     def title(self) -> str:
         return re.sub(r"[-.]gguf$", "", Path(self.location).name, flags=re.IGNORECASE)
 
-    @property
+    @cached_property
     def name(self) -> str:
         """Its name in Ollama. A local model gets a new one whenever its files change."""
         identity = [self.location]

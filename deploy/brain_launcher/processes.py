@@ -154,7 +154,8 @@ class Process:
             return Unavailable(code, message)
         if program.log is None:
             return Unavailable("start_failed", f"The {program.name} ended with {self.ending()}.")
-        lines = program.log.read_bytes()[self._log_start :].decode(errors="replace").splitlines()
+        written = program.log.read_bytes()[self._log_start :].decode(errors="replace")
+        lines = written.strip().splitlines()
         faults = [line for line in lines if any(word in line for word in _FAULT_WORDS)]
         reason = " ".join((faults or lines or [self.ending()])[-1].split())
         message = f"{program.name} could not start ({reason}); its log is {program.log}."

@@ -42,8 +42,9 @@ def main():
         program(package)
     small_chat_model()
     asyncio.run(_embedder())
-    for file in ("config.json", "model.safetensors", "tokenizer.json"):
-        fetch_model_file(reranker.MODEL, file, cache_dir())
+    for model in (reranker.MODEL, "intfloat/e5-small-v2"):
+        for file in ("config.json", "model.safetensors", "tokenizer.json"):
+            fetch_model_file(model, file, cache_dir())
 
 
 if __name__ == "__main__":
