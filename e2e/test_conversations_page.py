@@ -103,6 +103,21 @@ def test_a_reload_in_mid_answer_rejoins_the_stream(site, page, chat):
     assert len(site.model.requests) == 1
 
 
+def test_a_reset_drops_the_text_so_far(site, page, chat):
+    site.model.script(HELD)
+    chat.send(ABOUT_GITEA)
+    expect(page.locator(".answer")).to_have_text("It listens")
+    body = (
+        'event: token\ndata: {"text": "A first attempt"}\n\n: ping\n\nevent: reset\ndata: {}\n\n'
+        'event: token\r\ndata: {"text": "A second"}\r\n\r\n'
+    )
+    page.route("**/events", lambda route: route.fulfill(body=body))
+
+    page.reload()
+
+    expect(page.locator(".answer")).to_have_text("A second")
+
+
 def test_a_turn_from_another_client_appears_in_the_open_page(site, page):
     conversation_id = site.chat(ABOUT_GITEA).conversation_id
     chat = ChatPage(page, f"{site.url}/c/{conversation_id}")

@@ -79,6 +79,19 @@ def test_an_upload_replaces_a_file_only_when_told_to(site, page, rows):
     expect(rows.filter(has_text="pond.md")).to_contain_text("Third")
 
 
+def test_a_whole_collection_is_shown_alone_and_removed(site, page, rows):
+    site.http.put("/api/sources/garden/pond.md", content="Frogs.").raise_for_status()
+
+    page.get_by_label("Collection").select_option("garden")
+    expect(rows).to_contain_text(["garden/pond.md"])
+    expect(rows).to_have_count(1)
+    press(page, "Remove collection")
+    press(page.get_by_role("dialog"), "Remove")
+
+    expect(rows).to_have_count(len(NOTES))
+    assert site.get("/api/sources", collection="garden")["total"] == 0
+
+
 def test_a_long_list_comes_in_pages(site, page, rows):
     site.add_notes({f"photo-{n:02}.png": b"x" for n in range(50)})
 

@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from testkit.chat_page import ABOUT_BACKUPS, ABOUT_GITEA, OFF_TOPIC, fail_with, finished, press
+from testkit.mock_model import Reply
 
 
 def tune(turn, note):
@@ -135,3 +136,12 @@ def test_a_steer_from_outside_appears_and_a_silent_one_shows_only_in_the_record(
     expect(page.locator("main")).not_to_contain_text("be gentle")
     press(turn, "Why this answer")
     expect(turn.locator(".why")).to_contain_text("be gentle (next answer, silent)")
+
+
+def test_a_steer_that_brain_sets_is_marked_as_its_own(site, page, chat):
+    site.model.script(Reply(tool_call=("steer_next_turn", {"text": "mention the SSH port"})))
+
+    chat.ask(ABOUT_GITEA)
+
+    expect(page.locator(".active-steer")).to_contain_text("mention the SSH port ~set by Brain")
+    expect(chat.ask(ABOUT_BACKUPS).locator(".steer-line")).to_contain_text("set by Brain")

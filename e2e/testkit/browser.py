@@ -69,7 +69,7 @@ def page(browser):
 def brain_with_notes(start_shared_brain):
     from testkit.chat_page import NOTES
 
-    brain = start_shared_brain()
+    brain = start_shared_brain(self_steer=True)
     brain.add_notes(NOTES)
     return brain
 

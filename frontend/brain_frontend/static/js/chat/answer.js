@@ -36,7 +36,8 @@ function linkCitations(root, sources) {
           "aria-label": `Source ${source.n}: ${source.title}`,
           onclick: () => openReader(source, source),
         },
-        String(source.n),
+        // The brackets are not drawn, but keep a copied "3000 [1]" from reading "3000 1".
+        [h("span", null, "["), String(source.n), h("span", null, "]")],
       ),
     );
   });

@@ -92,7 +92,7 @@ function gapView({ id, question, questions, count, last_asked_at }) {
       null,
       count === 1
         ? `Asked once, ${day(last_asked_at)}`
-        : `Asked ${count} times, last ${day(last_asked_at)}`,
+        : `Asked ${count} times, most recently ${day(last_asked_at)}`,
     ),
     others.length &&
       h(

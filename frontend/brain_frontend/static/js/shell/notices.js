@@ -36,7 +36,8 @@ export function startNotices(pageNotices = () => []) {
     };
     return h(
       `div.notice${bad ? ".bad" : ""}`,
-      null,
+      // Progress changes every few seconds, which is too often to be read out.
+      { "aria-live": !bad && !lasting && "off" },
       icon(bad ? "alert" : "info"),
       h("p", null, withCode(text)),
       lasting && iconButton("close", "Dismiss this notice", dismiss),

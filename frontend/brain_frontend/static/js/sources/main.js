@@ -6,7 +6,7 @@ import { count } from "../lib/format.js";
 import { debounced, poll } from "../lib/timing.js";
 import { startNotices } from "../shell/notices.js";
 import { startShell } from "../shell/shell.js";
-import { STATUSES, sourceRow } from "./rows.js";
+import { STATUSES, confirmCollectionRemoval, sourceRow } from "./rows.js";
 import { startUploads } from "./uploads.js";
 
 const PAGE = 50;
@@ -22,7 +22,8 @@ let nextOffset = null;
 let collections = [];
 
 const sum = (counts) => Object.values(counts).reduce((total, n) => total + n, 0);
-const folderOf = (name) => collections.find((collection) => collection.name === name)?.folder;
+const collectionNamed = (name) => collections.find((collection) => collection.name === name);
+const folderOf = (name) => collectionNamed(name)?.folder;
 
 function drawOptions(select, options) {
   const chosen = select.value;
@@ -60,10 +61,25 @@ function drawPager({ sources, total, next_offset }) {
   next.disabled = next_offset == null;
 }
 
-async function removed(source) {
+async function removed(name) {
   await refresh();
-  announce(`Removed ${source.path}.`);
+  announce(`Removed ${name}.`);
   rescueFocus(byId("main"));
+}
+
+function collectionBar(collection) {
+  const remove = async () =>
+    (await confirmCollectionRemoval(collection)) && removed(collection.name);
+  return h(
+    "div.pager",
+    null,
+    h(
+      "p.hint",
+      null,
+      collection.folder ? `Synced from ${collection.folder}` : "No folder is synced to it.",
+    ),
+    button(".ghost.danger", remove, "Remove collection"),
+  );
 }
 
 async function draw() {
@@ -78,16 +94,22 @@ async function draw() {
     api("GET", "/api/collections"),
     isFiltered && api("GET", "/api/sources?limit=0"),
   ]);
-  if (offset && !found.sources.length) {
-    offset = 0;
-    return draw();
-  }
   collections = known.collections;
   const { counts } = everything || found;
   drawOptions(byId("collection"), [
     ["", "All collections"],
     ...collections.map(({ name }) => [name, name]),
   ]);
+  // The page or the collection that was asked for has gone.
+  if ((offset && !found.sources.length) || (filters.collection && !byId("collection").value)) {
+    offset = 0;
+    return draw();
+  }
+  drawList(
+    byId("collection-bar"),
+    [collectionNamed(filters.collection)].filter(Boolean),
+    collectionBar,
+  );
   drawOptions(byId("status"), [
     ["", "Any status"],
     ...Object.entries(STATUSES).map(([status, label]) => [

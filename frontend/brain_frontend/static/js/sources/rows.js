@@ -26,11 +26,23 @@ function confirmRemoval(source, folder) {
   });
 }
 
+export function confirmCollectionRemoval({ name, folder, sources }) {
+  const fate = folder
+    ? `The files stay in ${folder}, and return if you sync it again.`
+    : "Brain’s copies are deleted for good.";
+  return confirmDialog({
+    title: "Remove this collection?",
+    text: `Brain will no longer answer from the ${count(sources, "file")} of ${name}. ${fate}`,
+    action: "Remove",
+    save: () => api("DELETE", `/api/collections/${encodeURIComponent(name)}`),
+  });
+}
+
 /** `folderOf(collection)` is the folder that is synced to it, if any. */
 export function sourceRow(source, folderOf, onRemoved) {
   const { collection, path, title, status, detail, chunks, updated_at } = source;
   const remove = async () =>
-    (await confirmRemoval(source, folderOf(collection))) && onRemoved(source);
+    (await confirmRemoval(source, folderOf(collection))) && onRemoved(path);
   return h(
     "li.source-row",
     { "data-status": status },
