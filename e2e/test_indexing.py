@@ -29,6 +29,7 @@ from testkit.indexing import (
 from testkit.launching import BRAIN, in_background
 from testkit.mock_embedder import MockEmbedder
 
+PRIVATE = "---\nprivate: true\n---\nSecret."
 GITEA = "---\naliases: [forge]\ntags: [git]\n---\n# Gitea\n\n## Port\n\nIt is 3000.\n"
 
 
@@ -144,7 +145,7 @@ def test_a_long_note_is_read_a_page_at_a_time(brain):
     assert rest["next_offset"] is None
 
 
-@pytest.mark.parametrize("content", ["---\nprivate: true\n---\nSecret.", ""])
+@pytest.mark.parametrize("content", [PRIVATE, PRIVATE + " " * 300_000, ""], ids=len)
 def test_a_note_that_becomes_private_or_empty_stops_answering(brain, content):
     index(brain, {"a.md": GITEA})
     index(brain, {"a.md": content})

@@ -165,6 +165,18 @@ def test_private_content_is_never_sent_and_lost_answers_do_no_harm(brain, notes)
     assert texts(brain, "notes") == {"new.md": "Welcome."}
 
 
+def test_a_file_that_a_proxy_refuses_does_not_stop_the_others(brain, notes):
+    class Proxy(httpx2.AsyncHTTPTransport):
+        async def handle_async_request(self, request):
+            if b"Apples" in request.content:
+                return httpx2.Response(413)
+            return await super().handle_async_request(request)
+
+    summary = synced(brain, notes, transport=Proxy())
+    assert [(remark.path, "413" in remark.detail) for remark in summary.remarks] == [("a.md", True)]
+    assert (summary.failed, texts(brain, "notes")) == (1, {"d/b.md": "Bananas."})
+
+
 def test_a_collection_belongs_to_its_folder_until_it_is_moved(brain, sync, notes, tmp_path):
     other = write(tmp_path / "other/notes", {"c.md": "Cherries."})
     index(brain, {"u.md": "Uploaded."}, "by-hand")

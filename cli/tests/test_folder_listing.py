@@ -29,6 +29,8 @@ def listed(folder):
         ({".gitignore": "d/*\n!d/e"}, "d/e/a.md", "d/a.md d/f/a.md"),
         ({".gitignore": "d/**\n!d/a.md\n**/x/*.md"}, "d/a.md x/a.txt", "d/b.md e/x/a.md"),
         ({".gitignore": "a.md", "d/.gitignore": "!a.md\n/b.md"}, "d/a.md b.md", "a.md d/b.md"),
+        ({".gitignore": "*.txt\n!**/d/\ne/**/"}, "d/a.md e/a.md", "d/a.txt e/f/a.md"),
+        ({".gitignore": "#a.md\n\\#b.md\n\\!c.md\n[de].md"}, "#a.md f.md", "#b.md !c.md d.md"),
         ({".gitignore": "!.obsidian/"}, "a.md", ".obsidian/a.md"),
         ({".gitignore": "*.md", ".brainignore": "!a.md\n!.old/"}, "a.md .old/a.txt", "b.md"),
         ({".brainignore": "a.md", "d/.gitignore": "!a.md"}, "b.md", "d/a.md"),

@@ -21,25 +21,40 @@ _DEFAULTS = (
 )
 
 
-@dataclass(frozen=True)
 class _Rule:
-    base: int
-    """How many parts of a path lie above the folder that holds the rule."""
-    glob: str
-    pattern: GitIgnoreSpecPattern
-    for_git: bool
+    """One line of an ignore file.
+
+    Given a whole line, pathspec also matches all that lies below a match, so `!docs/` would bring
+    back an ignored file inside docs. Git judges each entry by itself, so it gets single names.
+    """
+
+    def __init__(self, line: str, depth: int, *, for_git: bool) -> None:
+        self.excludes = not line.startswith("!")
+        self.for_git = for_git
+        self._depth = depth
+        self._folders_only = line.endswith("/")
+        glob = line.removeprefix("!").removesuffix("/")
+        self._anchored = "/" in glob
+        names = glob.removeprefix("/").split("/")
+        if not all(names):
+            raise ValueError(line)
+        if names[-1] == "**":  # What is inside a folder, and not the folder.
+            names.append("*")
+        self._steps = [None if name == "**" else GitIgnoreSpecPattern(f"/{name}") for name in names]
 
     def matches(self, parts: tuple[str, ...], is_folder: bool) -> bool:
-        # The library also matches whatever lies below a match. Git judges each entry by itself,
-        # so that `!docs/` does not bring back an ignored file inside docs.
-        parts = parts[self.base :]
-        if "/" not in self.glob:
-            parts = parts[-1:]
-        elif "**" not in self.glob and len(parts) != self.glob.lstrip("/").count("/") + 1:
+        if self._folders_only and not is_folder:
             return False
-        elif self.glob.endswith("/**"):
-            is_folder = False  # It matches what is inside a folder, and not the folder.
-        return self.pattern.match_file("/".join(parts) + ("/" if is_folder else "")) is not None
+        parts = parts[self._depth :] if self._anchored else parts[-1:]
+        reached = [0]
+        for step in self._steps:
+            if step is None:
+                reached = list(range(reached[0], len(parts)))
+            else:
+                reached = [n + 1 for n in reached if n < len(parts) and step.match_file(parts[n])]
+            if not reached:
+                return False
+        return reached[-1] == len(parts)
 
 
 @dataclass(frozen=True)
@@ -80,8 +95,8 @@ class Ignores:
         for rule in reversed(self._rules):
             if (rule.for_git and kept_by_git) or not rule.matches(parts, is_folder):
                 continue
-            if rule.pattern.include or not rule.for_git:
-                return bool(rule.pattern.include)
+            if rule.excludes or not rule.for_git:
+                return rule.excludes
             # `!.obsidian/` in a .gitignore undoes Git's rules, and not Brain's.
             kept_by_git = True
         return False
@@ -91,12 +106,12 @@ def _composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def _parse(lines: Iterable[str], base: int, *, for_git: bool = False) -> list[_Rule]:
+def _parse(lines: Iterable[str], depth: int, *, for_git: bool = False) -> list[_Rule]:
+    """`depth` is how many parts of a path lie above the rules' own folder."""
     rules: list[_Rule] = []
     for line in map(_composed, lines):
-        with suppress(ValueError):  # Git passes over a malformed line too.
-            pattern = GitIgnoreSpecPattern(line)
-            if pattern.include is not None:
-                glob = line.removeprefix("!").rstrip().rstrip("/")
-                rules.append(_Rule(base, glob, pattern, for_git))
+        if not line.startswith("#"):
+            with suppress(ValueError):  # Git passes over an empty or malformed line too.
+                trimmed = line if line.endswith("\\ ") else line.rstrip()
+                rules.append(_Rule(trimmed, depth, for_git=for_git))
     return rules

@@ -43,15 +43,17 @@ class Report:
 def progress_lines(name: str) -> Progress:
     """A line every few seconds of long work, for output that others share."""
     last_call = due = 0.0
+    last_line = ""
 
     def show(stage: str, done: int, total: int) -> None:
-        nonlocal last_call, due
+        nonlocal last_call, due, last_line
         now = time.monotonic()
+        line = f"{one_line(name)}: {stage.lower()} {done:,} of {total:,} files"
         if now - last_call > _LINE_SECONDS:
             due = now + _LINE_SECONDS
-        elif now >= due:
-            due = now + _LINE_SECONDS
-            remark(f"{one_line(name)}: {stage.lower()} {done:,} of {total:,} files")
+        elif now >= due and line != last_line:
+            due, last_line = now + _LINE_SECONDS, line
+            remark(line)
         last_call = now
 
     return show

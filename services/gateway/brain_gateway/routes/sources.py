@@ -82,12 +82,14 @@ async def put_source(
         raise Invalid("incomplete_body", "The upload broke off. Send the file again.") from None
     revision = await _revision(gateway)
     upload = SourceUpload(collection=collection, path=path, revision=revision, bulk=bulk)
+    # Looking through a large file here would hold up every stream. Its reader does that anyway.
+    small = len(content) <= min(_INLINE_BYTES, gateway.bus.client.max_payload // 2)
     async with AsyncExitStack() as stack:
         if status:
             upload.unread = Unread(status=status, detail=detail)
-        elif reason := skip_reason(path) or await asyncio.to_thread(withheld_reason, path, content):
+        elif reason := skip_reason(path) or (small and await _withheld(path, content)):
             upload.unread = Unread(status="skipped", detail=reason[: sources.MAX_DETAIL_CHARS])
-        elif len(content) <= min(_INLINE_BYTES, gateway.bus.client.max_payload // 2):
+        elif small:
             upload.content = content
         else:
             upload.object_name = await stack.enter_async_context(lending(gateway.bus, content))
@@ -118,6 +120,10 @@ async def bind_collection(name: CollectionName, claim: FolderClaim, gateway: Gat
 async def delete_collection(name: CollectionName, gateway: GatewayDep) -> None:
     """Removes a collection with all its files."""
     await gateway.bus.request(sources.DELETE_COLLECTION, CollectionRef(name=name), timeout=600)
+
+
+async def _withheld(path: str, content: bytes) -> str | None:
+    return await asyncio.to_thread(withheld_reason, path, content)
 
 
 async def _revision(gateway: Gateway) -> int:
