@@ -7,6 +7,7 @@ is a logistic model over the few `Signals`. docs/retrieval.md explains both.
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 from brain_shared.contracts.retrieval import Relevance
@@ -22,12 +23,11 @@ _LIGHT_WORD = 0.3
 
 _EXACT_MATCH_BONUS = 1.0
 _SAME_NOTE_PENALTY = 0.25
-# How much the earlier questions count in the ranking, for a question that leans on them or not.
-_LEANING, _STANDING = 0.6, 0.2
+_CONTEXT_SHARES = (0.2, 0.4, 1.3)
 _RERANK_EFFECT = 0.05
 
 # In a larger collection something always looks close, but past a point no more so.
-_FEWEST_CHUNKS, _MOST_CHUNKS = 30, 500
+_FEWEST_CHUNKS, _MOST_CHUNKS = 25, 500
 _LITERAL_SCORE = 0.8
 _ABSENT_FACTOR = 0.1
 
@@ -52,17 +52,20 @@ class Concept:
 @dataclass(frozen=True)
 class Wording:
     concepts: tuple[Concept, ...]
-    refers_back: bool = False
-    """It has a word such as "it" or "those"."""
+    incomplete: bool = False
+    """It has a word such as "it" or "those", or is a fragment such as "On which port?"."""
     keywords_only: bool = False
 
-    @property
+    @cached_property
     def content(self) -> list[Concept]:
         return [concept for concept in self.concepts if concept.kind != "light"]
 
-    @property
+    @cached_property
     def context_share(self) -> float:
-        return _LEANING if self.refers_back or len(self.content) < 2 else _STANDING
+        """How much the earlier questions count: more the less this one says by itself."""
+        terse = len(self.content) < 2
+        named = any(concept.kind != "word" for concept in self.content)
+        return _CONTEXT_SHARES[terse + (self.incomplete and not named)]
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,10 @@ class Candidate:
     """Those of its terms that are in its path, title, headings, aliases or tags."""
 
     def impact(self, concept: Concept) -> int:
-        return max(self.impacts.get(term, 0) for term in concept.terms)
+        for term in concept.terms:
+            if term in self.impacts:
+                return self.impacts[term]
+        return 0
 
     def is_labelled(self, concept: Concept) -> bool:
         return not self.labels.isdisjoint(concept.terms)
@@ -135,7 +141,17 @@ WEIGHTS = Signals(
     size=-0.8,
     constant=0.24,
 )
-RERANK_WEIGHTS = WEIGHTS
+RERANK_WEIGHTS = Signals(
+    meaning=3,
+    detail=1.25,
+    rarest=0.55,
+    context=4.05,
+    stranger=-3,
+    length=-1.95,
+    size=-0.85,
+    reranked=0.21,
+    constant=3.18,
+)
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from brain_retriever.embeddings import Embedder, Vectors
 from brain_retriever.retrieval.probes import PROBES
 
 _REMEMBERED_QUESTIONS = 1000
-# An embedder that hardly tells the probes apart must not have its noise taken for meaning.
-_LEAST_SPAN_IN_DEVIATIONS = 2.5
+# Of identical texts. An embedder that hardly tells the probes apart must not outweigh the words.
+_GREATEST_MEANING = 3
 # Of the way from two unrelated questions to two identical ones.
 _SAME_QUESTION = 0.55
 
@@ -29,12 +29,12 @@ class Scale:
     def of(cls, questions: Vectors, answers: Vectors) -> "Scale":
         similarities = questions @ answers.T
         answered = np.eye(len(questions), dtype=bool)
-        others = similarities[~answered]
-        span = float(similarities[answered].mean() - others.mean())
-        noise = _LEAST_SPAN_IN_DEVIATIONS * float(others.std())
+        unrelated = float(similarities[~answered].mean())
+        span = float(similarities[answered].mean()) - unrelated
+        least_span = max((1 - unrelated) / _GREATEST_MEANING, 0.01)
         apart = float((questions @ questions.T)[~answered].mean())
         same_question = apart + _SAME_QUESTION * (1 - apart)
-        return cls(float(others.mean()), max(span, noise, 0.01), same_question)
+        return cls(unrelated, max(span, least_span), same_question)
 
     def meaning(self, similarity: float) -> float:
         return max(similarity - self.unrelated, 0) / self.span

@@ -25,6 +25,7 @@ SERVER_SETTINGS = {
     # empty must stay good once they are full.
     "plan_cache_mode": "force_generic_plan",
     "enable_seqscan": "off",
+    "enable_bitmapscan": "off",
     "jit": "off",
 }
 _POSTINGS_PER_TERM = 300

@@ -1,6 +1,7 @@
 """A cross-encoder, which reads a question and a passage together. Imported only for BOR_RERANK."""
 
-# pyright: reportUnknownMemberType=false
+# pyright: reportUnknownMemberType=false, reportUnknownVariableType=false
+# pyright: reportUnknownArgumentType=false
 
 import asyncio
 from collections.abc import Sequence

@@ -118,7 +118,7 @@ class _Asked:
         self.earlier = list(zip(map(wording, earlier), shares, strict=True))
         self._vector: Vectors = vectors[0]
         context = np.array(shares, np.float32) @ vectors[1:]
-        self._mixed: Vectors = self._vector + self.wording.context_share * context
+        self._mixed = (self._vector + self.wording.context_share * context).astype(np.float32)
         self._mixed_length = float(np.linalg.norm(self._mixed))
 
     def readings(self) -> list[Reading]:

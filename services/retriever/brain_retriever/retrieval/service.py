@@ -62,9 +62,11 @@ async def answering(
 
     async def retrieve(turn: TurnRequested) -> TurnRetrieved:
         started = time.perf_counter()
-        # Counted first: a file that is indexed during the search must not make a false gap.
-        waiting = await pending()
-        result = await searcher.search(turn.question, turn.history)
+        # Counted while the question is embedded. Counted after the search, a file that was
+        # indexed in between would make a false gap.
+        waiting, result = await asyncio.gather(
+            pending(), searcher.search(turn.question, turn.history)
+        )
         suggestions = await suggester.near(result.hits) if result.relevance == "LOW" else []
         retrieval = Retrieval(**vars(result), suggestions=suggestions, pending=waiting)
         elapsed_ms = (time.perf_counter() - started) * 1000

@@ -28,15 +28,18 @@ STOP_WORDS = word_set("""
 LIGHT_WORDS = word_set("""
     able actually available best call cause come currently describe detail difference different
     exactly example explain find get give go happen help information keep kind know let like list
-    live long look make mean mention name need new note now often possible put really right say
-    see set show sort step summarize take talk tell thing think time today try type understand use
-    want way work write wrong
+    live long look make mean mention name need new note now often possible put really right run
+    say see set show sort step summarize take talk tell thing think time today try type understand
+    use want way work write wrong
 """)
 
 # What a follow-up says in place of its topic.
 REFERRING_WORDS = word_set("""
     it its they them their that those these this there one ones he him his she her both else same
 """)
+
+# A short question with none of these ("Which host?") brings no subject of its own.
+CLAUSE_WORDS = word_set("about am are can could did do does has have is s should to was were will")
 
 # What the stemmer cannot join.
 _IRREGULAR = word_set("""

@@ -15,6 +15,7 @@ import Stemmer
 from brain_retriever.retrieval.dates import take_dates
 from brain_retriever.retrieval.vocabulary import (
     BASE_FORMS,
+    CLAUSE_WORDS,
     LIGHT_WORDS,
     REFERRING_WORDS,
     STOP_WORDS,
@@ -80,10 +81,12 @@ def wording(question: str) -> Wording:
     for token in dict.fromkeys(tokens):
         concepts += _concepts(as_typed.get(token, token), names, alone=len(tokens) == 1)
     exact_first = sorted(dict.fromkeys(concepts), key=lambda concept: not concept.exact)
+    keywords_only = STOP_WORDS.isdisjoint(tokens)
+    is_fragment = not keywords_only and len(tokens) < 5 and CLAUSE_WORDS.isdisjoint(tokens)
     return Wording(
         concepts=tuple(exact_first[:MAX_CONCEPTS]),
-        refers_back=not REFERRING_WORDS.isdisjoint(tokens),
-        keywords_only=STOP_WORDS.isdisjoint(tokens),
+        incomplete=is_fragment or not REFERRING_WORDS.isdisjoint(tokens),
+        keywords_only=keywords_only,
     )
 
 
