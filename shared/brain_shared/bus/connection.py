@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import ssl
+import time
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any
@@ -203,6 +204,7 @@ async def open_bus(settings: CommonSettings, name: str) -> AsyncGenerator[Bus]:
     servers = [url.strip() for url in required(settings.nats_url, "BOR_NATS_URL").split(",")]
     client = Client()
     last_error = "no answer"
+    deadline: float | None = time.monotonic() + _CONNECT_SECONDS
 
     async def on_error(error: Exception) -> None:
         nonlocal last_error
@@ -214,6 +216,9 @@ async def open_bus(settings: CommonSettings, name: str) -> AsyncGenerator[Bus]:
         # A refusal is followed by socket errors, which say less.
         if not (isinstance(error, OSError) and "Authorization" in last_error):
             last_error = reason
+        # The client's own retry loop can swallow a cancellation, but not this.
+        if deadline and time.monotonic() > deadline:
+            raise TimeoutError
 
     try:
         async with asyncio.timeout(_CONNECT_SECONDS):
@@ -231,6 +236,7 @@ async def open_bus(settings: CommonSettings, name: str) -> AsyncGenerator[Bus]:
     except (nats.errors.Error, OSError) as error:
         message = f"NATS is not answering ({str(error) or last_error}). Check BOR_NATS_URL."
         raise Unavailable("bus_unavailable", message) from None
+    deadline = None
     try:
         yield Bus(client, settings)
     finally:
