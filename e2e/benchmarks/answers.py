@@ -64,9 +64,11 @@ def search(question_set, databases, out):
             MockModel() as unused,
             running_stack(unused, database_url=url, nats_url=nats.url) as brain,
         ):
-            for path in notes:
-                name = path.relative_to(question_set.notes).as_posix()
-                brain.add_notes({name: path.read_bytes()})
+            for start in range(0, len(notes), 100):  # Each batch has a deadline.
+                batch = notes[start : start + 100]
+                brain.add_notes(
+                    {str(p.relative_to(question_set.notes)): p.read_bytes() for p in batch}
+                )
             results = {
                 q.id: brain.search(q.question, history=[m.model_dump() for m in q.history])
                 for q in question_set.questions
@@ -76,7 +78,7 @@ def search(question_set, databases, out):
     return {row["id"]: Retrieval(**row["result"]) for row in read_lines(file)}
 
 
-async def answer(questions, hits, file, settings):
+async def answer(trials, hits, file, settings):
     async with AsyncExitStack() as exits:
         results = asyncio.Queue()
 
@@ -87,11 +89,13 @@ async def answer(questions, hits, file, settings):
         await exits.enter_async_context(composer(ComposerSettings(**settings)))
         bus = await exits.enter_async_context(open_bus(ComposerSettings(**settings), "benchmark"))
         await exits.enter_async_context(working(bus, FINISHED, keep, slots=1, give_up=keep))
-        for name, question in questions:
-            turn = retrieved(question.question, question.history)
+        for name, question, rules in trials:
+            # The sets' earlier answers are far longer than Brain's, and slow to read.
+            turn = retrieved(question.question, question.history[-2:])
             turn.retrieval = hits[name][question.id]
-            await bus.enqueue(RETRIEVED, turn)
-            finished = await results.get()
+            with patch.object(prompts, "ANSWER_RULES", rules):
+                await bus.enqueue(RETRIEVED, turn)
+                finished = await results.get()
             result = finished.result
             row = {
                 "set": name,
@@ -100,6 +104,7 @@ async def answer(questions, hits, file, settings):
                 "error": finished.error and finished.error.message,
                 "has_its_note": any(question.is_answered_by(p.path) for p in result.sources),
                 "first_token_ms": finished.timings.first_token_ms,
+                "rules": rules,
                 "prompt": [message.content for message in finished.why.prompt],
             }
             append_line(file, row)
@@ -131,19 +136,21 @@ def main():
     parser.add_argument("--first", type=int, help="asks only so many of the questions")
     parser.add_argument("--answer-tokens", type=int, default=96)
     parser.add_argument("--every-hit", action="store_true", help="keeps weak passages, to compare")
-    parser.add_argument("--rules", default=prompts.ANSWER_RULES, help="another wording to try")
+    parser.add_argument("--rules", action="append", help="a wording to try; may be repeated")
     arguments = parser.parse_args()
 
     sets = [read_set(folder) for folder in arguments.sets]
     arguments.out.mkdir(parents=True, exist_ok=True)
     file = arguments.out / "answers.jsonl"
-    done = {(row["set"], row["id"]) for row in read_lines(file)}
+    done = {(row["set"], row["id"], row["rules"]) for row in read_lines(file)}
     drawn = draw(sets, arguments.seed)[: arguments.first]
-    if questions := [(name, q) for name, q in drawn if (name, q.id) not in done]:
+    wordings = arguments.rules or [prompts.ANSWER_RULES]
+    # A question's wordings run together, so that the server reads its passages once.
+    trials = [(name, q, rules) for name, q in drawn for rules in wordings]
+    if trials := [(name, q, rules) for name, q, rules in trials if (name, q.id, rules) not in done]:
         with (
             postgres_server() as postgres,
             nats_server() as nats,
-            patch.object(prompts, "ANSWER_RULES", arguments.rules),
             patch.object(budget, "WEAK_SHARE", 0 if arguments.every_hit else budget.WEAK_SHARE),
         ):
             databases = Databases(postgres.url)
@@ -157,8 +164,10 @@ def main():
                     "llm_answer_tokens": arguments.answer_tokens,
                     "llm_timeout_seconds": 900,
                 }
-                asyncio.run(answer(questions, hits, file, settings))
-    summarize(read_lines(file))
+                asyncio.run(answer(trials, hits, file, settings))
+    for rules in wordings:
+        print(f"\n{rules}\n")
+        summarize([row for row in read_lines(file) if row["rules"] == rules])
 
 
 if __name__ == "__main__":

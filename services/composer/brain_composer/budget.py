@@ -13,7 +13,7 @@ from brain_shared.tuning import tuning_body
 ANSWER_RESERVE = 512
 MESSAGE_OVERHEAD = 8
 """Tokens that a chat template puts around a message."""
-WEAK_SHARE = 0.5
+WEAK_SHARE = 0.4
 """A passage that scores under this share of the best one is not worth the model's reading time."""
 
 

@@ -2,9 +2,9 @@
 
 from typing import Self
 
-from pydantic import Field, SecretStr, field_validator, model_validator
+from pydantic import Field, model_validator
 
-from brain_shared.settings import CommonSettings, HttpUrlText
+from brain_shared.settings import CommonSettings, HeaderSecret, HttpUrlText
 
 
 class ComposerSettings(CommonSettings):
@@ -12,7 +12,7 @@ class ComposerSettings(CommonSettings):
     """Any OpenAI-compatible chat server, usually ending in `/v1`. Unset: the embedded model."""
     llm_model: str | None = None
     """The name of the model on that server."""
-    llm_api_key: SecretStr | None = None
+    llm_api_key: HeaderSecret | None = None
     """The key for that server, if it needs one."""
     llm_context_tokens: int = Field(default=4096, ge=256)
     """The window that the prompt and the answer must fit."""
@@ -28,14 +28,6 @@ class ComposerSettings(CommonSettings):
     """Lets the model steer its own next turn by a tool call, which a note's text could trigger."""
     composer_slots: int = Field(default=8, ge=1)
     """How many turns one composer answers at once."""
-
-    @field_validator("llm_api_key")
-    @classmethod
-    def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
-        text = key.get_secret_value().strip() if key else ""
-        if not (text.isascii() and text.isprintable()):
-            raise ValueError("must be printable ASCII on one line")
-        return SecretStr(text) if text else None
 
     @model_validator(mode="after")
     def _server_has_a_model(self) -> Self:

@@ -208,5 +208,5 @@ async def test_the_probe_reads_the_state_without_a_chat_call(mock_model, connect
 def test_bad_model_settings_are_named():
     with pytest.raises(ValidationError, match="BOR_LLM_MODEL"):
         ComposerSettings(llm_base_url="http://127.0.0.1/v1")
-    with pytest.raises(ValidationError, match="one line"):
+    with pytest.raises(ValidationError, match="printable"):
         ComposerSettings(llm_api_key="a\nb")
