@@ -65,7 +65,7 @@ class Wording:
         """How much the earlier questions count: more the less this one says by itself."""
         terse = len(self.content) < 2
         named = any(concept.kind != "word" for concept in self.content)
-        return _CONTEXT_SHARES[terse + (self.incomplete and not named)]
+        return _CONTEXT_SHARES[terse + ((self.incomplete or not self.content) and not named)]
 
 
 @dataclass(frozen=True)

@@ -100,7 +100,23 @@ def test_a_capital_marks_a_name_but_not_in_title_case_or_an_acronym():
         return [one.terms[0] for one in wording(question).concepts if one.kind == "name"]
 
     assert names("Where is the URL of Plex?") == ["plex"]
+    assert names("which port does plex use") == ["plex"]
     assert names("How Do I Block Ads?") == []
+
+
+@pytest.mark.parametrize(
+    ("leaning", "standing"),
+    [
+        ("On which port?", "What is Zigbee?"),
+        ("How is it backed up?", "How do I replace a failed disk with it?"),
+        ("Are you sure?", "What is Zigbee?"),
+        ("And the port?", "and jellyfin?"),
+        ("Say that again, shorter", "What about Plex?"),
+        ("What about Plex?", "Which toner does the printer need?"),
+    ],
+)
+def test_the_less_a_question_says_the_more_it_leans_on_earlier_ones(leaning, standing):
+    assert wording(leaning).context_share > wording(standing).context_share
 
 
 def test_a_long_question_keeps_its_identifiers():
@@ -127,9 +143,11 @@ def test_any_text_can_be_read_and_is_found_by_itself_if_it_is_one_identifier(tex
         ("How to rotate keys", "Overview", "", "How do I rotate keys?"),
         ("Home Assistant", "", "my home is", "What do my notes say about Home Assistant?"),
         ("Guest network", "", "a guest can", "What do my notes say about guest network?"),
+        ("Caddy proxy", "", "Caddy runs on birch.", "Where does Caddy run?"),
+        ("Gitea", "Data", "It is on ZFS.", "What does my Gitea note say about data?"),
         ("2025-03-04", "", "Swapped a disk.", "What did I note on 2025-03-04?"),
         ("Untitled", "", "Swapped a disk.", "What did I write about “Swapped a disk”?"),
     ],
 )
 def test_a_suggestion_reads_like_a_question(title, heading, text, question):
-    assert next(questions_about(title, heading, text)) == question
+    assert questions_about(title, heading, text)[0] == question

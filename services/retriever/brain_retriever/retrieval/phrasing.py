@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from brain_retriever.retrieval.vocabulary import word_set
+from brain_retriever.retrieval.vocabulary import STOP_WORDS, word_set
 
 _MAX_TOPIC_WORDS = 8
 _MAX_QUESTION_CHARS = 100
@@ -41,6 +41,11 @@ _ASPECTS = {
     "What problems are known with {}?": "problems, known issues, issues, gotchas",
 }
 _ASPECT_OF_HEADING = {name: form for form, names in _ASPECTS.items() for name in names.split(", ")}
+_FACTS = {
+    r"(?:runs|is running) (?:on|in|as|under) ": "Where does {} run?",
+    r"[^.]*\bport \d": "Which port does {} use?",
+    r"is (?:an?|the|my|our) ": "What is {}?",
+}
 _EMPTY_TOPICS = {
     *("about", "contents", "details", "example", "examples", "general", "index", "intro"),
     *("introduction", "links", "misc", "next steps", "note", "notes", "overview", "readme"),
@@ -48,27 +53,34 @@ _EMPTY_TOPICS = {
 }
 
 
-def questions_about(title: str, heading: str, text: str) -> Iterator[str]:
+def questions_about(title: str, heading: str, text: str) -> list[str]:
     """The most natural first. Whether the notes answer one is for the gate to say."""
     title = _tidy(title)
     section = _tidy(heading.rpartition(" > ")[2])
-    subject = _in_a_sentence(title, text) if _is_topic(title) and not _task(title, text) else None
-    candidates = [_task(section, text)]
-    if subject and section != title:
-        if form := _ASPECT_OF_HEADING.get(section.lower()):
-            candidates.insert(0, form.format(subject))
-        elif _is_topic(section) and not candidates[0]:
-            part = _in_a_sentence(section, text)
-            whole = "" if title.lower() in section.lower() else f" in my {title} note"
-            candidates.append(f"What do I have on {part}{whole}?")
-    candidates.append(_task(title, text))
+    title_task, section_task = _task(title, text), _task(section, text)
     if _DATE.fullmatch(title):
-        candidates.append(f"What did I note on {title}?")
-    elif subject:
-        candidates.append(f"What do my notes say about {subject}?")
-    elif not any(candidates) and (opening := " ".join(_tidy(text).split()[:6]).rstrip(".,:;")):
-        candidates.append(f"What did I write about “{opening[:60]}”?")
-    yield from (text for text in candidates if text and len(text) <= _MAX_QUESTION_CHARS)
+        questions = [section_task, f"What did I note on {title}?"]
+    elif _is_topic(title) and not title_task:
+        subject = _subject(title, text)
+        aspect = _ASPECT_OF_HEADING.get(section.lower())
+        questions = [aspect and aspect.format(subject), section_task, *_facts(title, text)]
+        if _is_topic(section) and section != title and not section_task:
+            part = " ".join(_cased(word, text) for word in section.split())
+            questions.append(f"What does my {title} note say about {part}?")
+        questions.append(f"What do my notes say about {subject}?")
+    else:
+        opening = " ".join(_tidy(text).split()[:6])[:60].rstrip(".,:;")
+        questions = [section_task, title_task, opening and f"What did I write about “{opening}”?"]
+    return [one for one in questions if one and len(one) <= _MAX_QUESTION_CHARS]
+
+
+def _facts(title: str, text: str) -> Iterator[str]:
+    """What the passage states about a name in its title, as in "Gitea runs on birch"."""
+    for name in dict.fromkeys([title, title.split()[0]]):
+        if name.lower() not in STOP_WORDS:
+            for statement, form in _FACTS.items():
+                if re.search(rf"(?:^|[.\n] ?){re.escape(name)} {statement}", text):
+                    yield form.format(name)
 
 
 def _tidy(label: str) -> str:
@@ -99,15 +111,17 @@ def _task(label: str, text: str) -> str | None:
     return f"How do I {' '.join([verb, *words])}?"
 
 
-def _in_a_sentence(label: str, text: str) -> str:
-    first, _, rest = label.partition(" ")
+def _subject(title: str, text: str) -> str:
+    """A title keeps its capital unless the passage shows that it is no name."""
+    first, _, rest = title.removeprefix("About ").partition(" ")
     # "Home Assistant" is a name, and "Home network" is not.
-    first = first if rest[:1].isupper() and first != "The" else _cased(first, text)
-    return f"{first} {rest}".strip()
+    shown = not rest[:1].isupper() and re.search(rf"(?<!\S){re.escape(first.lower())}s?[ ,]", text)
+    return f"{_cased(first, text) if shown or first == 'The' else first} {rest}".strip()
 
 
 def _cased(word: str, text: str) -> str:
-    """Lower case if the passage shows that it is no name."""
-    lower = word.lower()
-    is_common = lower in _AFTER_A_VERB or re.search(rf"(?<!\S){re.escape(lower)}s?[ ,]", text)
-    return lower if word.istitle() and is_common and f" {word} " not in text else word
+    """A heading's word loses its capital unless the passage has it so."""
+    is_name = word.lower() not in STOP_WORDS and re.search(rf"\b{re.escape(word)}\b", text)
+    return (
+        word.lower() if word.istitle() and word.isalpha() and word != "I" and not is_name else word
+    )

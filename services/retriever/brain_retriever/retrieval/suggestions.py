@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Iterable, Sequence
-from itertools import islice
 
 from sqlalchemy import text
 
@@ -51,7 +50,7 @@ class Suggester:
     async def near(self, weak_hits: Sequence[Passage]) -> list[str]:
         """From the notes that came closest, topped up from others."""
         await self._forget_if_changed()
-        chosen = await self._choose(weak_hits, AFTER_A_DEFLECTION)
+        chosen = await self._choose(_specific_first(weak_hits), AFTER_A_DEFLECTION)
         if len(chosen) < AFTER_A_DEFLECTION:
             others = [passage for passage in await self._spread() if _note(passage) not in chosen]
             chosen |= await self._choose(others, AFTER_A_DEFLECTION - len(chosen), chosen.values())
@@ -62,8 +61,6 @@ class Suggester:
             if self._starters is not None:
                 return self._starters
             version, passages = self._version, await self._spread()
-            # Sections that name a task or ask a question make the best openers.
-            passages.sort(key=lambda passage: not _is_specific(passage))
             chosen = await self._choose(passages, STARTERS)
             starters = await self._at_least_two(list(chosen.values()), passages)
             if version == self._version:
@@ -106,7 +103,8 @@ class Suggester:
 
     async def _spread(self) -> list[Passage]:
         async with self._searcher.database.autocommit() as connection:
-            return [Passage(**row) for row in (await connection.execute(_SPREAD)).mappings()]
+            rows = (await connection.execute(_SPREAD)).mappings()
+        return _specific_first([Passage(**row) for row in rows])
 
     async def _forget_if_changed(self) -> None:
         version = await index_version(self._searcher.database)
@@ -119,9 +117,9 @@ def _note(passage: Passage) -> tuple[str, str]:
 
 
 def _wordings(passage: Passage) -> list[str]:
-    questions = questions_about(passage.title, passage.heading, passage.text)
-    return list(islice(questions, _WORDINGS_TRIED))
+    return questions_about(passage.title, passage.heading, passage.text)[:_WORDINGS_TRIED]
 
 
-def _is_specific(passage: Passage) -> bool:
-    return any(not question.startswith("What d") for question in _wordings(passage)[:1])
+def _specific_first(passages: Sequence[Passage]) -> list[Passage]:
+    """A question such as "How do I replace a disk?" beats "What do my notes say…"."""
+    return sorted(passages, key=lambda one: "".join(_wordings(one)).startswith("What d"))

@@ -31,6 +31,8 @@ LIGHT_WORDS = word_set("""
     live long look make mean mention name need new note now often possible put really right run
     say see set show sort step summarize take talk tell thing think time today try type understand
     use want way work write wrong
+    answer brief briefly clarify continue elaborate longer remind repeat rephrase shorter simpler
+    simply summarise summary sure
 """)
 
 # What a follow-up says in place of its topic.

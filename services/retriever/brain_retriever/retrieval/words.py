@@ -37,7 +37,8 @@ _MAC_OR_IPV6 = r"[0-9a-fA-F]{1,4}(?:::?[0-9a-fA-F]{1,4}){2,}(?!\w)"
 _TOKEN = re.compile(rf"{_MAC_OR_IPV6}|{_LETTERS}(?:(?:[.-]|_+){_LETTERS})*")
 _PART = re.compile(_LETTERS)
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z][A-Za-z]*\b")
+_BARE_SUBJECT = re.compile(r"(?<=\b[Dd]oes )[a-z]+(?<!ing)\b")
+_CAPITALIZED = re.compile(r"(?<=[\w,] )[A-Z][a-z][A-Za-z]*\b")
 _HYPHEN_BY_A_LETTER = re.compile(r"(?<!\d)-|-(?!\d)")
 _DOTTED_NUMBER = re.compile(r"\d+(?:\.\d+)+")
 _VERSION_MARK = re.compile(r"\bv(?=\d+\.\d)")
@@ -81,19 +82,24 @@ def wording(question: str) -> Wording:
     for token in dict.fromkeys(tokens):
         concepts += _concepts(as_typed.get(token, token), names, alone=len(tokens) == 1)
     exact_first = sorted(dict.fromkeys(concepts), key=lambda concept: not concept.exact)
-    keywords_only = STOP_WORDS.isdisjoint(tokens)
-    is_fragment = not keywords_only and len(tokens) < 5 and CLAUSE_WORDS.isdisjoint(tokens)
     return Wording(
         concepts=tuple(exact_first[:MAX_CONCEPTS]),
-        incomplete=is_fragment or not REFERRING_WORDS.isdisjoint(tokens),
-        keywords_only=keywords_only,
+        incomplete=_is_fragment(tokens) or not REFERRING_WORDS.isdisjoint(tokens),
+        keywords_only=STOP_WORDS.isdisjoint(tokens),
     )
 
 
+def _is_fragment(tokens: list[str]) -> bool:
+    """Such as "Which host?" or "And the port?". "And Plex?" may bring a subject of its own."""
+    function_words = STOP_WORDS.intersection(tokens) - {"and"}
+    return bool(function_words) and len(tokens) < 5 and CLAUSE_WORDS.isdisjoint(tokens)
+
+
 def _names(question: str) -> set[str]:
-    """Words with a capital in mid-sentence, unless the question is in Title Case."""
-    names = set(_NAME.findall(question))
-    return names if STOP_WORDS.isdisjoint(map(str.lower, names)) else set()
+    """Capitals in mid-sentence, unless it is in Title Case, and the X of "where does X run"."""
+    capitals = set(_CAPITALIZED.findall(question))
+    title_case = not STOP_WORDS.isdisjoint(map(str.lower, capitals))
+    return set(_BARE_SUBJECT.findall(question)) | (set() if title_case else capitals)
 
 
 def _concepts(typed: str, names: Set[str], *, alone: bool) -> list[Concept]:
