@@ -38,7 +38,7 @@ def test_the_empty_chat_is_light_and_its_starter_questions_are_answered(site, pa
     chip = page.locator(".suggestion-chip").first
     question = chip.inner_text()
     sizes = page.evaluate("performance.getEntries().map((entry) => entry.transferSize ?? 0)")
-    assert 50_000 < sum(sizes) < 120_000
+    assert 30_000 < sum(sizes) < 80_000
 
     chip.click()
 
@@ -64,6 +64,29 @@ def test_markup_in_a_question_or_an_answer_stays_text_and_loads_nothing(site, ch
     expect(turn.locator("img, b, script, .citation")).to_have_count(0)
     expect(turn.locator("a")).to_have_attribute("href", "https://docs.invalid/x")
     expect(turn.locator("td").first).to_have_css("text-align", "right")
+
+
+def test_markdown_keeps_what_technical_notes_mean_literally(page, chat):
+    expected = {
+        "~/a:~/b and ~~old~~": "<p>~/a:~/b and <del>old</del></p>",
+        "snake_case_name, \\*, 2 * 3 * 4": "<p>snake_case_name, *, 2 * 3 * 4</p>",
+        "git@host.example http://a.example[1]": "<p>git@host.example http://a.example[1]</p>",
+        "[1]: backups.md": "<p>[1]: backups.md</p>",
+        "ssh <user>@nas *now*": "<p>ssh &lt;user&gt;@nas <em>now</em></p>",
+        "<div>\n*a*\n</div>": "<p>&lt;div&gt;\n<em>a</em>\n&lt;/div&gt;</p>",
+        "&amp; &#65; `&amp;`": "<p>&amp; A <code>&amp;amp;</code></p>",
+        "3. a\n   - [x] b": '<ol start="3"><li>a<ul><li>☑ b</li></ul></li></ol>',
+        "## 0\n> b": '<h3 class="as-h2">0</h3><blockquote><p>b</p></blockquote>',
+    }
+    render = """async (text) => {
+        const { renderMarkdown } = await import("/static/js/lib/markdown.js");
+        const box = document.createElement("div");
+        box.append(renderMarkdown(text));
+        return box.innerHTML;
+    }"""
+
+    assert {text: page.evaluate(render, text) for text in expected} == expected
+    assert "deep" in page.evaluate(render, ">" * 20_000 + " deep")
 
 
 def test_code_is_copied_with_the_clipboard_api_and_without_it(site, page, chat):

@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -16,9 +17,9 @@ TEMPLATE_DIR = Path(__file__).parent / "templates"
 MEDIA_TYPES = {
     ".css": "text/css",
     ".js": "text/javascript",
-    ".mjs": "text/javascript",
     ".svg": "image/svg+xml",
 }
+CSS_IMPORT = re.compile(rb'^@import "([\w-]+\.css)";', re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -64,4 +65,8 @@ def _static_paths() -> dict[str, Path]:
 
 @cache
 def _load(path: Path) -> Asset:
-    return Asset.of(MEDIA_TYPES.get(path.suffix, "text/plain"), path.read_bytes())
+    body = path.read_bytes()
+    if path.suffix == ".css":
+        # A page is not drawn until its last import arrives, so they all go in one response.
+        body = CSS_IMPORT.sub(lambda match: _load(path.with_name(match[1].decode())).body, body)
+    return Asset.of(MEDIA_TYPES.get(path.suffix, "text/plain"), body)

@@ -36,6 +36,13 @@ def test_a_file_is_compressed_only_for_a_client_that_accepts_it(http):
     assert packed.headers["content-type"].startswith("text/javascript")
 
 
+def test_a_style_sheet_comes_with_its_imports_in_place(http):
+    styles = http.get("/static/css/chat.css").text
+
+    assert "@import" not in styles
+    assert (STATIC_DIR / "css/base.css").read_text() in styles
+
+
 def test_a_file_that_the_browser_already_has_is_not_sent_again(http):
     first = http.get("/static/css/base.css")
     known = {"If-None-Match": first.headers["etag"]}

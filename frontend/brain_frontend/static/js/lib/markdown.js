@@ -1,13 +1,38 @@
-// Markdown as DOM nodes. markdown-it parses with raw HTML off, and its tokens are built one by one.
+// Markdown as DOM nodes, built from the tokens of marked's lexer with raw HTML off.
 
-import markdownit from "../../vendor/markdown-it.esm.min.mjs";
+import { Lexer, Tokenizer } from "../../vendor/marked.esm.js";
 import { copyButton } from "./copy.js";
-import { h } from "./dom.js";
+import { fill, h } from "./dom.js";
 
-// Without references, a line such as "[1]: backups.md" stays visible and [1] stays a citation.
-const parser = markdownit({ html: false }).disable("reference");
+/** A rule that returns nothing never matches, so its syntax stays text. */
+class TextKeepingTokenizer extends Tokenizer {
+  html() {}
+  tag() {}
+  // "[1]: backups.md" would vanish, and turn every [1] into a link.
+  def() {}
+  // git@host.example is no mail address, and a bare URL would swallow the citation after it.
+  url() {}
+  // One tilde is a home folder or "about".
+  del(source, ...rest) {
+    return source.startsWith("~~") ? super.del(source, ...rest) : undefined;
+  }
+}
 
-export const renderMarkdown = (text) => build(parser.parse(text, {}));
+// Decoding all named entities takes an HTML parser, which the page may not use. Others stay as typed.
+const ENTITIES = new Map(
+  Object.entries({ amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: "\u00a0" }),
+);
+const decoded = (text) => text.replace(/&(\w+);/g, (entity, name) => ENTITIES.get(name) ?? entity);
+
+export function renderMarkdown(text) {
+  const root = document.createDocumentFragment();
+  try {
+    return fill(root, build(Lexer.lex(text, { gfm: true, tokenizer: new TextKeepingTokenizer() })));
+  } catch {
+    // Thousands of nested quotes overflow the stack.
+    return fill(root, h("p.plain", null, text));
+  }
+}
 
 export const codeBlock = (text, language = "") =>
   h(
@@ -17,61 +42,69 @@ export const codeBlock = (text, language = "") =>
     h("pre", { tabindex: 0 }, h("code", null, text)),
   );
 
-function build(tokens) {
-  const open = [document.createDocumentFragment()];
-  for (const token of tokens) {
-    if (token.hidden) continue;
-    if (token.nesting < 0) open.pop();
-    else if (token.nesting === 0) open.at(-1).append(leaf(token));
-    else {
-      const element = container(token);
-      open
-        .at(-1)
-        .append(token.tag === "table" ? h("div.table-scroll", { tabindex: 0 }, element) : element);
-      open.push(element);
-    }
-  }
-  return open[0];
-}
+const build = (tokens) => tokens.map(node);
 
-function container(token) {
+function node(token) {
   switch (token.type) {
-    case "heading_open":
-      // One level under the page's own headings, whatever the text starts with.
-      return h(`h3.as-${token.tag}`);
-    case "link_open": {
-      const href = token.attrGet("href");
-      // A link between notes would lead to Brain's own routes.
-      if (!/^(https?:\/\/|mailto:)/i.test(href)) return h("span");
-      return h("a", { href, title: href, target: "_blank", rel: "noopener noreferrer" });
-    }
-    case "ordered_list_open":
-      return h("ol", { start: token.attrGet("start") });
-    case "th_open":
-    case "td_open":
-      return h(token.tag, { "data-align": token.attrGet("style")?.split(":")[1] });
-    default:
-      return h(token.tag);
-  }
-}
-
-function leaf(token) {
-  switch (token.type) {
-    case "inline":
-      return build(token.children);
-    case "code_inline":
-      return h("code", null, token.content);
-    case "fence":
-    case "code_block":
-      return codeBlock(token.content.replace(/\n$/, ""), token.info.trim().split(/\s/)[0]);
-    case "image":
-      return h("span.image-note", null, token.content ? `Image: ${token.content}` : "Image");
-    case "softbreak":
-      return "\n";
-    case "hardbreak":
+    case "space":
+      return null;
+    case "text":
+      return token.tokens ? build(token.tokens) : decoded(token.text);
+    case "escape":
+      return token.text;
+    case "paragraph":
+      return h("p", null, build(token.tokens));
+    case "blockquote":
+    case "strong":
+    case "em":
+    case "del":
+      return h(token.type, null, build(token.tokens));
+    case "br":
     case "hr":
-      return h(token.tag);
+      return h(token.type);
+    case "heading":
+      // One level under the page's own headings, whatever the text starts with.
+      return h(`h3.as-h${token.depth}`, null, build(token.tokens));
+    case "list":
+      return h(
+        token.ordered ? "ol" : "ul",
+        { start: token.ordered && token.start },
+        build(token.items),
+      );
+    case "list_item":
+      return h("li", null, build(token.tokens));
+    case "checkbox":
+      return token.checked ? "☑ " : "☐ ";
+    case "codespan":
+      return h("code", null, token.text);
+    case "code":
+      return codeBlock(token.text, token.lang?.split(/\s/)[0]);
+    case "table":
+      return table(token);
+    case "link":
+      return link(token);
+    case "image":
+      return h("span.image-note", null, token.text ? `Image: ${token.text}` : "Image");
     default:
-      return token.content;
+      return token.raw;
   }
+}
+
+function link({ href, text, tokens, autolink }) {
+  const content = autolink ? text : build(tokens);
+  // Other schemes can run code, and a link between notes would lead to Brain's own routes.
+  if (!/^(https?:\/\/|mailto:)/i.test(href)) return content;
+  const url = autolink ? href : decoded(href);
+  return h("a", { href: url, title: url, target: "_blank", rel: "noopener noreferrer" }, content);
+}
+
+function table({ header, rows }) {
+  const cell = ({ header, align, tokens }) =>
+    h(header ? "th" : "td", { "data-align": align }, build(tokens));
+  const row = (cells) => h("tr", null, cells.map(cell));
+  return h(
+    "div.table-scroll",
+    { tabindex: 0 },
+    h("table", null, h("thead", null, row(header)), h("tbody", null, rows.map(row))),
+  );
 }
