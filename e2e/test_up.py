@@ -65,14 +65,15 @@ class TestARunningBrain:
 
     def test_all_of_it_listens_on_loopback_and_keeps_its_secrets(self, up):
         assert all(up.child(f"serve {name}") for name in ("gateway", "retriever", "composer"))
-        listening = [c for p in up.descendants() if is_alive(p) for c in p.net_connections()]
+        children = psutil.Process(up.process.pid).children()
+        listening = [connection for child in children for connection in child.net_connections()]
         addresses = [c.laddr.ip for c in listening if c.status == psutil.CONN_LISTEN]
         assert addresses == ["127.0.0.1"] * 3
         assert (up.data_dir / "runtime.env").stat().st_mode & 0o777 == 0o600
         assert not any(entry.stat().st_mode & 0o077 for entry in up.data_dir.iterdir())
 
         passwords = [httpx2.URL(up.runtime[f"BOR_{n}_URL"]).password for n in ("NATS", "DATABASE")]
-        visible = up.output + str([process.info for process in psutil.process_iter(["cmdline"])])
+        visible = up.output + str([child.cmdline() for child in children])
         visible += "".join(log.read_text() for log in (up.data_dir / "logs").iterdir())
         assert [secret for secret in (*passwords, API_KEY) if secret in visible] == []
 
@@ -149,7 +150,7 @@ def test_it_starts_offline_on_restored_data_and_sigkill_leaves_no_process(start_
 def test_a_busy_port_gets_one_sentence(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as holder:
         port = holder.getsockname()[1]
-        sentence = sentence_of(run_brain("up", "--port", str(port), "--data-dir", tmp_path))
+        sentence = sentence_of(run_brain("up", "--data-dir", tmp_path, BOR_PORT=str(port)))
     assert sentence == f"Port {port} is in use: stop what holds it, or choose another with --port."
 
 

@@ -7,8 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from brain_cli.sync.following import follow_folders
+from brain_cli.terminal import say
 from brain_launcher.instance import Options, running_instance
 from brain_shared.client import GatewayClient
+from brain_shared.errors import Unavailable
 from brain_shared.logs import configure_logging
 from brain_shared.tasks import in_background
 
@@ -18,8 +20,12 @@ log = logging.getLogger(__name__)
 def run_in_foreground(options: Options, folders: list[Path], *, sample: bool) -> None:
     configure_logging("launcher", "INFO")
     logging.getLogger("brain_cli").setLevel(logging.INFO)
-    with suppress(asyncio.CancelledError):
-        asyncio.run(_run(options, folders, sample))
+    try:
+        with suppress(asyncio.CancelledError):
+            asyncio.run(_run(options, folders, sample))
+    except OSError as error:
+        message = f"Brain could not use its data or cache folder ({error})."
+        raise Unavailable("folder_unusable", message) from error
 
 
 async def _run(options: Options, folders: list[Path], sample: bool) -> None:
@@ -28,9 +34,9 @@ async def _run(options: Options, folders: list[Path], sample: bool) -> None:
         running_instance(options) as instance,
         GatewayClient(instance.url, instance.token) as client,
     ):
-        print(f"Brain is ready at {instance.url}", flush=True)
+        say(f"Brain is ready at {instance.url}", bold=True)
         if instance.token_file:
-            print(f"It listens beyond loopback: log in with the token in {instance.token_file}")
+            say(f"It listens beyond loopback: log in with the token in {instance.token_file}")
         async with in_background(follow_folders(client, folders, sample=sample)):
             await asyncio.Event().wait()
 

@@ -27,9 +27,9 @@ _TOKEN_FILE = "token"
 @dataclass(frozen=True)
 class Options:
     data_dir: Path | None = None
-    host: str = LOOPBACK
-    port: int = 8000
-    """0 picks a free one."""
+    host: str | None = LOOPBACK
+    port: int | None = 0
+    """0 picks a free one. Here and in `host`, None leaves it to the settings."""
     gateways: int = 1
     retrievers: int = 1
     composers: int = 1
@@ -57,13 +57,13 @@ async def running_instance(options: Options) -> AsyncGenerator[Instance]:
         settings = settings.model_copy(update={"database_url": None, "nats_url": None})
     folder = DataFolder(settings.data_dir)
     with folder.locked():
-        port = options.port or free_port(options.gateways)
+        host, port = settings.host, settings.port or free_port(options.gateways)
         for offset in range(options.gateways):
-            require_free(options.host, port + offset)
+            require_free(host, port + offset)
         token, token_file = settings.token.get_secret_value() if settings.token else None, None
-        if not token and not is_loopback(options.host):
+        if not token and not is_loopback(host):
             token, token_file = folder.secret(_TOKEN_FILE), folder.secret_file(_TOKEN_FILE)
-        access = {"BOR_URL": _url(options.host, port), **({"BOR_TOKEN": token} if token else {})}
+        access = {"BOR_URL": _url(host, port), **({"BOR_TOKEN": token} if token else {})}
 
         async with Supervisor(folder, environment | access) as supervisor:
             settings = await start_servers(supervisor, settings)
@@ -75,7 +75,7 @@ async def running_instance(options: Options) -> AsyncGenerator[Instance]:
             async with open_bus(settings, "launcher") as bus:
                 model = LocalModelKeeper(settings, supervisor, bus)
                 await model.announce_start()
-                services = _services(supervisor, options, port, settings.drain_seconds)
+                services = _services(supervisor, options, port, settings)
                 await together(*map(supervisor.keep, services))
                 async with in_background(model.bring_up()):
                     yield Instance(access["BOR_URL"], token, token_file, settings)
@@ -88,13 +88,17 @@ def _environment(options: Options) -> dict[str, str]:
         **os.environ,
         **({"BOR_NATS_REPLICAS": "1"} if options.embedded_only else {}),
         **options.environment,
+        **({"BOR_HOST": options.host} if options.host else {}),
+        **({} if options.port is None else {"BOR_PORT": str(options.port)}),
     }
     if environment.pop("DEBUGPY", None) == "1":
         log.warning("DEBUGPY=1 is for `brain serve`: the services cannot all take port 5678.")
     return environment
 
 
-def _services(supervisor: Supervisor, options: Options, port: int, drain: float) -> list[Program]:
+def _services(
+    supervisor: Supervisor, options: Options, port: int, settings: LauncherSettings
+) -> list[Program]:
     counts = {
         "retriever": options.retrievers,
         "gateway": options.gateways,
@@ -105,17 +109,21 @@ def _services(supervisor: Supervisor, options: Options, port: int, drain: float)
     for service, count in counts.items():
         for index in range(count):
             name = f"{service} {index + 1}" if count > 1 else service
-            address = {"BOR_HOST": options.host, "BOR_PORT": str(port + index)}
+            address = {"BOR_HOST": settings.host, "BOR_PORT": str(port + index)}
             environment = supervisor.environment | (address if service == "gateway" else {})
             report_file = supervisor.folder.report_file(name)
             programs.append(
                 own_program(
-                    name, ["serve", service], report_file, environment, stop_seconds=drain + 10
+                    name,
+                    ["serve", service],
+                    report_file,
+                    environment,
+                    stop_seconds=settings.drain_seconds + 10,
                 )
             )
     return programs
 
 
 def _url(host: str, port: int) -> str:
-    host = {"0.0.0.0": LOOPBACK, "": LOOPBACK, "::": "::1"}.get(host, host)
+    host = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -7,6 +7,7 @@ supervisor's memory for good, and a child can be stopped at any moment.
 import os
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,8 @@ def own_program(
 
 def report(text: str) -> None:
     if path := os.environ.get(_REPORT_VARIABLE):
-        write_private(Path(path), text, durable=False)
+        with suppress(OSError):  # A full disk must not keep a service from coming back.
+            write_private(Path(path), text, durable=False)
 
 
 def report_failure(error: BrainError) -> None:

@@ -8,6 +8,7 @@ from typing import Any, cast
 from pydantic import Field, SecretStr, field_validator
 
 from brain_launcher.models import ModelSource
+from brain_launcher.ports import LOOPBACK
 from brain_shared.folders import default_data_dir
 from brain_shared.settings import CommonSettings, HttpUrlText, load_settings
 
@@ -21,6 +22,10 @@ class LauncherSettings(CommonSettings):
     """Any OpenAI-compatible chat server. Unset: the embedded model."""
     llm_context_tokens: int = Field(4096, ge=1)
     """The window that the prompt and the answer must fit."""
+    host: str = LOOPBACK
+    """The address that the gateway listens on."""
+    port: int = Field(8000, ge=0, le=65535)
+    """Its port."""
     token: SecretStr | None = None
     """The access token. Beyond loopback, `brain up` generates and keeps one."""
 

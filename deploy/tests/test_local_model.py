@@ -68,8 +68,8 @@ def keeper(tmp_path, hub, nats_url):
 
 
 def runners():
-    children = psutil.Process().children(recursive=True)
-    return [child for child in children if is_alive(child) and "runner" in child.cmdline()]
+    (ollama,) = [child for child in psutil.Process().children() if child.name() == "ollama"]
+    return ollama.children()
 
 
 def answers_from_the_model(brain):

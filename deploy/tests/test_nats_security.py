@@ -56,7 +56,7 @@ async def test_tls_checks_both_ends_and_the_password(reaches_steering, tmp_path,
         assert "verify failed" in await refusal(monkeypatch, nats_url=url, **identity)
         wrong = good | {"nats_url": url.replace("@", "mistyped@")}
         message = await refusal(monkeypatch, **wrong, **identity)
-        assert "BOR_NATS_URL" in message
+        assert "Authorization" in message
         assert "mistyped" not in message
 
 

@@ -99,7 +99,8 @@ async def test_a_process_that_will_not_stop_is_killed(supervisor, tmp_path):
 async def test_a_failed_start_names_its_cause_and_stops_the_others(supervisor, tmp_path):
     log = tmp_path / "server.log"
     log.write_text("FATAL: from an earlier run\n")
-    failing = shell("Postgres", "echo 'FATAL:  no room'; echo bye; exit 1", tmp_path, log=log)
+    script = "until [ -s NATS ]; do sleep 0.1; done; echo 'FATAL:  no room'; echo bye; exit 1"
+    failing = shell("Postgres", script, tmp_path, log=log)
     never_ready = replace(shell("NATS", ":", tmp_path), is_ready=lambda _: False)
     with pytest.raises(BrainError) as failure:
         async with supervisor:

@@ -20,11 +20,15 @@ def up(
         list[Path] | None, typer.Argument(metavar="[DIR]...", help="Folders to keep in sync.")
     ] = None,
     host: Annotated[
-        str, typer.Option(help="The address to listen on. Beyond loopback, a token is needed.")
-    ] = "127.0.0.1",
+        str | None,
+        typer.Option(help="The address to listen on. Default: BOR_HOST, else 127.0.0.1."),
+    ] = None,
     port: Annotated[
-        int, typer.Option(min=0, max=65535, help="The first gateway's port; 0 picks a free one.")
-    ] = 8000,
+        int | None,
+        typer.Option(
+            min=0, max=65535, help="The port; 0 picks a free one. Default: BOR_PORT, else 8000."
+        ),
+    ] = None,
     data_dir: DataDirOption = None,
     gateways: Annotated[int, typer.Option(min=1, help="Gateways, on consecutive ports.")] = 1,
     retrievers: Annotated[int, typer.Option(min=1, help="Retriever processes.")] = 1,
