@@ -26,7 +26,10 @@ def evaluate(folders: SetsArgument, as_json: JsonOption = False) -> None:
     from brain_cli.evaluation.printing import report_lines
     from brain_cli.evaluation.sets import read_set
 
-    report = asyncio.run(measure([read_set(folder) for folder in folders]))
+    try:
+        report = asyncio.run(measure([read_set(folder) for folder in folders]))
+    except asyncio.CancelledError:
+        raise typer.Abort from None
     if as_json:
         say_json(report)
     else:
