@@ -7,7 +7,12 @@ from brain_composer.markup import ends_in_code
 _OPENING = ("<think>", "<thinking>")
 _CLOSING = ("</think>", "</thinking>")
 # Small models sometimes copy these from the prompt.
-_ECHOES = ("<relevance>HIGH</relevance>", "<relevance>LOW</relevance>", "</documents>")
+_ECHOES = (
+    "<relevance>HIGH</relevance>",
+    "<relevance>LOW</relevance>",
+    "<documents>",
+    "</documents>",
+)
 _TAGS = (*_OPENING, *_CLOSING, *_ECHOES)
 _TAG = re.compile("|".join(_TAGS))
 _TAG_STARTS = sorted({tag[:end] for tag in _TAGS for end in range(1, len(tag))})

@@ -75,6 +75,7 @@ def test_a_valid_citation_is_not_held_back():
         ("<think>a</think>Port</think> 3000.", "Port 3000."),
         ("Port 3000.<think>never closed", "Port 3000."),
         ("<relevance>HIGH</relevance>\nPort 3000.", "Port 3000."),
+        ("<documents>\nPort 3000.</documents>", "Port 3000."),
         ("Strip `<think>` and `</think>`.", None),
         ("```\n<think>x</think>\n```", None),
         ("If a < b, <b>then</b> <thin", None),
