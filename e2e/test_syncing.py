@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from brain_cli.main import main
-from brain_cli.sync.folder import sync_folder
+from brain_cli.sync.folder import FolderSync
 from brain_cli.sync.following import SAMPLE_NOTES, follow_folders
 from brain_shared.client import GatewayClient
 from brain_shared.contracts.sources import SAMPLES
@@ -64,16 +64,16 @@ def sync(brain, monkeypatch, capsys):
 def synced(brain, folder, name=None, **options):
     async def run():
         async with GatewayClient(brain.url, **options) as client:
-            return await sync_folder(client, folder, name)
+            return await FolderSync(client, folder, name).run()
 
     return brain.run(run())
 
 
 @contextmanager
-def following(brain, *folders, sample=True):
+def following(brain, *folders, sample=True, **options):
     async def start():
         async def follow():
-            async with GatewayClient(brain.url) as client:
+            async with GatewayClient(brain.url, **options) as client:
                 await follow_folders(client, list(folders), sample)
 
         return asyncio.create_task(follow())
@@ -242,6 +242,29 @@ def test_an_edit_goes_ahead_of_a_large_sync(brain, notes):
         assert waiting()["brain.index.backlog"]["waiting"] > 20
         brain.embedder.gate.set()
         eventually(lambda: len(texts(brain, "notes")) == 33)
+
+
+def test_changes_go_ahead_of_a_large_folder_that_is_still_being_sent(brain, notes, capsys):
+    class SlowLine(httpx2.AsyncHTTPTransport):
+        delay = 2
+
+        async def handle_async_request(self, request):
+            if request.url.params.get("bulk") == "true":
+                await asyncio.sleep(self.delay)
+            return await super().handle_async_request(request)
+
+    synced(brain, notes)
+    write(notes, {f"{number}.md": f"Note {number}." for number in range(80)})
+    line = SlowLine()
+    with following(brain, notes, transport=line):
+        eventually(lambda: len(sources(brain, "notes")) > 2)
+        write(notes, {"d/b.md": "Blueberries."})
+        (notes / "a.md").unlink()
+        eventually(lambda: texts(brain, "notes")["d/b.md"] == "Blueberries.")
+        eventually(lambda: "a.md" not in sources(brain, "notes"))
+        assert len(sources(brain, "notes")) < 81
+        line.delay = 0
+        wait_for_output(capsys, "80 added, 1 updated, 1 removed. 81 indexed.")
 
 
 def test_a_follower_waits_out_a_missing_disk_and_a_missing_service(brain, notes, tmp_path, capsys):

@@ -44,7 +44,7 @@ def sync(
         if watch:
             # A wrong folder, name or address ends the command. Later trouble is waited out.
             with progress_bar(syncing.name) as syncing.progress:
-                await syncing.push()
+                await syncing.push(give_way=lambda: True)
             syncing.progress = progress_lines(syncing.name)
             remark(f"Following {syncing.scanner.root}. Ctrl-C stops.")
             await follow(syncing, report)

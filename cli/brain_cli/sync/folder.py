@@ -3,19 +3,18 @@
 import asyncio
 import os
 import shlex
+import time
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from brain_cli.sync.files import File, Listing, Scanner, clean_name, fingerprint_of, read
 from brain_cli.sync.remote import RemoteCollection
+from brain_cli.sync.summary import Changes, Remark, Summary
 from brain_shared.client import GatewayClient
-from brain_shared.contracts.base import Payload
 from brain_shared.contracts.sources import (
     Collection,
     FolderClaim,
     Source,
-    SourceStatus,
     Unread,
     collection_name,
     source_path,
@@ -24,6 +23,8 @@ from brain_shared.errors import BrainError, Conflict, Invalid, NotFound
 
 _REQUESTS_AT_ONCE = 4
 _FEW_FILES = 10
+# A large send gives way only after this long, so that it ends in a folder that is never quiet.
+_STRETCH_SECONDS = 1.0
 # A refusal or a fault that is about one file, and must not stop the others.
 _ONE_FILE_STATUSES = (413, 414, 422, 500)
 # `rm -r` empties a folder just before it removes it.
@@ -33,35 +34,8 @@ Progress = Callable[[str, int, int], None]
 """Takes a stage, and how many of how many files have passed it."""
 
 
-class Remark(Payload):
-    path: str
-    status: SourceStatus
-    detail: str
-
-
-class Summary(Payload):
-    collection: str
-    added: int
-    updated: int
-    removed: int
-    unchanged: int
-    indexed: int
-    """How many files are now searchable in their latest version."""
-    skipped: int
-    failed: int
-    """Stale files count too."""
-    remarks: list[Remark]
-    """Each file that was not read whole, and why."""
-
-
-@dataclass
-class Changes:
-    added: set[str] = field(default_factory=set[str])
-    updated: set[str] = field(default_factory=set[str])
-    removed: set[str] = field(default_factory=set[str])
-
-    def __bool__(self) -> bool:
-        return bool(self.added or self.updated or self.removed)
+def _never() -> bool:
+    return False
 
 
 def no_progress(_stage: str, _done: int, _total: int) -> None:
@@ -92,13 +66,15 @@ class FolderSync:
         except ValueError as error:
             raise Invalid("bad_name", f"A collection's name {error}. Use --name.") from None
         self.listing: Listing | None = None
-        """The folder as it was last sent."""
+        """The folder as the last push found it."""
+        self.in_step = False
+        """Whether all of that was sent."""
         self.scanner = Scanner(locate(folder))
         self._folder = clean_name(str(self.scanner.root))
         self._remote = RemoteCollection(client, self.name)
         self._move = move
         self.progress = progress
-        self._in_step = False
+        self._unsent: set[str] = set()
         self._changes = Changes()
         self._refused: dict[str, str] = {}
 
@@ -110,38 +86,55 @@ class FolderSync:
             if summary := await self.summarise():
                 return summary
 
-    async def push(self) -> bool:
-        """Sends what differs, and says if there is news to sum up. It may not be searchable yet."""
+    async def push(self, give_way: Callable[[], bool] = _never) -> bool:
+        """Sends what differs, and says if there is news to sum up. It may not be searchable yet.
+
+        A large send stops early once `give_way` says so. The next push goes on with it, after
+        the files that changed meanwhile.
+        """
         listing = await self._scan()
-        if self._in_step and listing == self.listing:
+        if self.in_step and listing == self.listing:
             return bool(self._changes)
-        self._in_step = False
+        self.in_step = False
         collection = await self._remote.describe()
         sources = await self._remote.sources()
         await self.claim(listing, collection, sources)
-        retrying = self.listing is None
+        earlier, unsent = self.listing, self._unsent
         to_send = [
             path
             for path, file in listing.files.items()
-            if path not in sources or _differs(file, sources[path], retrying=retrying)
+            if path not in sources
+            or _differs(file, sources[path], retrying=earlier is None or path in unsent)
         ]
+        # Files that were refused before must not hold up the rest.
+        to_send.sort(key=lambda path: path not in unsent)
         closed = tuple(f"{path}/" for path in listing.closed)
         to_remove = [
             path for path in sources if path not in listing.files and not path.startswith(closed)
         ]
+        self.listing, self._unsent = listing, set(to_send)
         self._refused = {f"{path}/": _closed(why) for path, why in listing.closed.items()}
+        edits, backlog = _by_urgency(to_send, earlier, listing)
+        deletions, leftovers = _by_urgency(to_remove, earlier, listing)
 
         async def send(path: str) -> None:
-            if await self._send(listing, path, bulk=len(to_send) > _FEW_FILES):
+            if await self._send(listing, path, bulk=path not in edits):
                 (self._changes.updated if path in sources else self._changes.added).add(path)
+            self._unsent.discard(path)
 
         async def remove(path: str) -> None:
             await self._remote.delete(path)
             self._changes.removed.add(path)
 
-        await self._each("Sending", send, to_send)
-        await self._each("Removing", remove, to_remove)
-        self.listing, self._in_step = listing, True
+        await self._each("Sending", send, edits)
+        await self._each("Removing", remove, deletions)
+        stretch_ends = time.monotonic() + _STRETCH_SECONDS
+
+        def stop() -> bool:
+            return time.monotonic() > stretch_ends and give_way()
+
+        sent = await self._each("Sending", send, backlog, stop)
+        self.in_step = sent and await self._each("Removing", remove, leftovers, stop)
         return bool(self._changes)
 
     async def wait_until_indexed(self) -> None:
@@ -229,7 +222,7 @@ class FolderSync:
         content = unread or await asyncio.to_thread(read, path, file.location)
         listing.files[path] = File(file.location, fingerprint_of(content))
         try:
-            await self._remote.put(path, content, bulk=bulk)
+            await self._remote.put(path, content, bulk=bulk and listing.files[path] == file)
         except BrainError as error:
             if error.status not in _ONE_FILE_STATUSES:
                 raise
@@ -237,8 +230,13 @@ class FolderSync:
         return path not in self._refused
 
     async def _each(
-        self, stage: str, action: Callable[[str], Awaitable[None]], paths: list[str]
-    ) -> None:
+        self,
+        stage: str,
+        action: Callable[[str], Awaitable[None]],
+        paths: list[str],
+        stop: Callable[[], bool] = _never,
+    ) -> bool:
+        """Says if all were done."""
         done = 0
 
         async def lane(waiting: Iterable[str]) -> None:
@@ -247,6 +245,8 @@ class FolderSync:
                 await action(path)
                 done += 1
                 self.progress(stage, done, len(paths))
+                if stop():
+                    return
 
         waiting = iter(paths)
         try:
@@ -255,6 +255,19 @@ class FolderSync:
                     lanes.create_task(lane(waiting))
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
+        return done == len(paths)
+
+
+def _by_urgency(
+    paths: list[str], earlier: Listing | None, listing: Listing
+) -> tuple[list[str], list[str]]:
+    """The few that someone has just touched, and the many that can wait."""
+    if len(paths) <= _FEW_FILES:
+        return paths, []
+    touched = [p for p in paths if earlier and earlier.files.get(p) != listing.files.get(p)]
+    if len(touched) > _FEW_FILES:
+        return [], paths
+    return touched, [path for path in paths if path not in touched]
 
 
 def _closed(reason: str) -> str:
@@ -265,7 +278,3 @@ def _differs(file: File, source: Source, *, retrying: bool) -> bool:
     if isinstance(unread := file.fingerprint, Unread):
         return (source.digest, source.status, source.detail) != (None, unread.status, unread.detail)
     return source.digest != file.fingerprint or (retrying and source.status in ("failed", "stale"))
-
-
-async def sync_folder(client: GatewayClient, folder: Path, name: str | None = None) -> Summary:
-    return await FolderSync(client, folder, name).run()

@@ -3,13 +3,15 @@
 import asyncio
 import itertools
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from brain_cli.sync.files import Listing, clean_name
-from brain_cli.sync.folder import FolderSync, Summary, default_name, locate
+from brain_cli.sync.folder import FolderSync, default_name, locate
 from brain_cli.sync.remote import is_passing, list_collections
 from brain_cli.sync.reporting import Report, progress_lines
+from brain_cli.sync.summary import Summary
 from brain_cli.sync.watching import POLL_SECONDS, next_change
 from brain_cli.terminal import remark, say
 from brain_shared.client import GatewayClient
@@ -61,21 +63,24 @@ async def follow(sync: FolderSync, report: Callable[[Summary], None]) -> None:
                     pushed.clear()
                     report(summary)
 
-    async def push() -> None:
+    def folders() -> list[str]:
+        return sync.listing.folders if sync.listing else [str(sync.scanner.root)]
+
+    async def push(change: asyncio.Task[None], watched: set[str]) -> None:
         nonlocal first
         async with pushing:
-            if await sync.push() or first:
+            news = await sync.push(lambda: change.done() or not watched.issuperset(folders()))
+            if sync.in_step and (news or first):
                 pushed.set()
-            first = False
+                first = False
 
-    folders = [str(sync.scanner.root)]
     async with in_background(report_each_push()):
         while True:
             # Watching starts before the scan, so that no change falls between the two.
-            async with next_change(folders) as change:
-                await _persist(push)
-                watched, folders = folders, sync.listing.folders if sync.listing else folders
-                if set(folders) <= set(watched):
+            watched = set(folders())
+            async with next_change(folders()) as change:
+                await _persist(partial(push, change, watched))
+                if watched.issuperset(folders()):
                     await change
 
 

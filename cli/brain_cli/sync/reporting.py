@@ -4,7 +4,8 @@ import time
 from collections.abc import Generator
 from contextlib import contextmanager
 
-from brain_cli.sync.folder import Progress, Summary
+from brain_cli.sync.folder import Progress
+from brain_cli.sync.summary import Summary
 from brain_cli.terminal import one_line, remark, say
 
 _SKIPPED_LINES = 20
