@@ -1,5 +1,6 @@
 """Which files a sync leaves out, by Git's rules."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
@@ -19,6 +20,17 @@ _DEFAULTS = (
     # What editors and browsers write on the way to a file.
     *("*~", r"\#*#", "~$*", "*.swp", "*.tmp", "*.part", "*.crdownload", "*___jb_*___"),
 )
+# Git knows these inside brackets, as in `[[:digit:]]`, and pathspec does not.
+_CLASSES = {
+    "[:alnum:]": "a-zA-Z0-9",
+    "[:alpha:]": "a-zA-Z",
+    "[:blank:]": " \t",
+    "[:digit:]": "0-9",
+    "[:lower:]": "a-z",
+    "[:space:]": " \t",
+    "[:upper:]": "A-Z",
+    "[:xdigit:]": "0-9a-fA-F",
+}
 
 
 class _Rule:
@@ -34,6 +46,8 @@ class _Rule:
         self._depth = depth
         self._folders_only = line.endswith("/")
         glob = line.removeprefix("!").removesuffix("/")
+        for name, characters in _CLASSES.items():
+            glob = glob.replace(name, characters)
         self._anchored = "/" in glob
         names = glob.removeprefix("/").split("/")
         if not all(names):
@@ -111,7 +125,7 @@ def _parse(lines: Iterable[str], depth: int, *, for_git: bool = False) -> list[_
     rules: list[_Rule] = []
     for line in map(_composed, lines):
         if not line.startswith("#"):
-            with suppress(ValueError):  # Git passes over an empty or malformed line too.
+            with suppress(ValueError, re.error):  # Git passes over an empty or malformed line too.
                 trimmed = line if line.endswith("\\ ") else line.rstrip()
                 rules.append(_Rule(trimmed, depth, for_git=for_git))
     return rules
