@@ -6,6 +6,8 @@ import pytest
 
 from brain_cli.sync.files import Scanner, read
 from brain_cli.sync.following import choose_names
+from brain_launcher.data_folder import DataFolder
+from brain_launcher.nats_server import NatsServer
 from brain_shared.contracts.sources import Collection
 from brain_shared.errors import NotFound
 from brain_shared.formats import MAX_FILE_BYTES
@@ -31,6 +33,8 @@ def listed(folder):
         ({".gitignore": "a.md", "d/.gitignore": "!a.md\n/b.md"}, "d/a.md b.md", "a.md d/b.md"),
         ({".gitignore": "*.txt\n!**/d/\ne/**/"}, "d/a.md e/a.md", "d/a.txt e/f/a.md"),
         ({".gitignore": "#a.md\n\\#b.md\n\\!c.md\n[de].md"}, "#a.md f.md", "#b.md !c.md d.md"),
+        ({".gitignore": "[z-a].md\n[a-\\]\nb.md"}, "a.md", "b.md"),
+        ({".gitignore": "[[:digit:]]*.md\n[![:lower:]].txt"}, "a.md a.txt", "1a.md B.txt"),
         ({".gitignore": "!.obsidian/"}, "a.md", ".obsidian/a.md"),
         ({".gitignore": "*.md", ".brainignore": "!a.md\n!.old/"}, "a.md .old/a.txt", "b.md"),
         ({".brainignore": "a.md", "d/.gitignore": "!a.md"}, "b.md", "d/a.md"),
@@ -68,6 +72,16 @@ def test_what_must_not_or_cannot_be_sent_is_listed_with_its_reason(tmp_path):
     assert reasons.keys() == words.keys()
     assert [path for path in words if words[path] not in reasons[path]] == []
     assert read("out.md", str(folder / "out.md")).status == "failed"
+
+
+@pytest.mark.parametrize("place", ["data", "."])
+def test_a_data_folder_among_the_notes_is_left_out(tmp_path, place):
+    data = DataFolder(write(tmp_path, {"a.md": "x", "homelab/nats/nats.conf": "x"}) / place)
+    with data.locked():
+        data.write_runtime({"BOR_TOKEN": data.secret("token")})
+        NatsServer(Path("nats-server"), data.nats, data.log("nats"), "password").program()
+        write(data.postgres, {"postgresql.conf": "x"})
+        assert listed(tmp_path) == dict.fromkeys(["a.md", "homelab/nats/nats.conf"])
 
 
 def test_odd_names_become_clean_and_distinct_paths(tmp_path):

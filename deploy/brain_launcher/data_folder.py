@@ -14,6 +14,13 @@ from dotenv import dotenv_values
 from brain_launcher.files import make_folder, write_private
 from brain_shared.errors import Conflict, Invalid
 
+LOCK_FILE = "brain.lock"
+OWN_ENTRIES = {
+    *(LOCK_FILE, "runtime.env", "token", "logs", "run", "replaced"),
+    *("nats", "postgres", "postgres.new", "postgres.password"),
+}
+"""What Brain puts in a data folder, which may lie among the user's notes."""
+
 
 @dataclass(frozen=True)
 class DataFolder:
@@ -33,7 +40,7 @@ class DataFolder:
 
     @property
     def _lock_file(self) -> Path:
-        return self.path / "brain.lock"
+        return self.path / LOCK_FILE
 
     def log(self, name: str) -> Path:
         return make_folder(self.path / "logs", 0o700) / f"{name}.log"

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from brain_cli.sync.ignoring import Ignores
+from brain_launcher.data_folder import LOCK_FILE, OWN_ENTRIES
 from brain_shared.contracts.sources import CONTROL_CHARACTER, MAX_DETAIL_CHARS, Unread
 from brain_shared.errors import NotFound
 from brain_shared.formats import MAX_FILE_BYTES, skip_reason, withheld_reason
@@ -111,6 +112,9 @@ class Scanner:
         """Adds the folder's files to the listing, and returns its subfolders."""
         with os.scandir(folder) as found:
             entries = sorted(found, key=lambda entry: entry.name)
+        if any(entry.name == LOCK_FILE for entry in entries):
+            # Brain's own data holds passwords, and changes with every file that is sent.
+            entries = [entry for entry in entries if entry.name not in OWN_ENTRIES]
         ignores = ignores.with_files_in(Path(folder))
         listing.folders.append(folder)
         subfolders: list[tuple[str, str, Ignores]] = []
