@@ -199,9 +199,11 @@ def test_a_missing_empty_or_foreign_folder_removes_nothing(brain, sync, notes, t
     assert "mounted" in sync(notes, status=1)
     write(notes, {"stranger.md": "From another disk."})
     assert "--move" in sync(notes, status=1)
+    write(notes, {"a.md": "A name in common."})
+    assert "--move" in sync(notes, status=1)
     assert texts(brain, "notes") == NOTES
     sync(notes, "--move")
-    assert list(texts(brain, "notes")) == ["stranger.md"]
+    assert sorted(texts(brain, "notes")) == ["a.md", "stranger.md"]
 
 
 def test_a_followed_folder_is_kept_in_step(brain, notes, capsys):
@@ -280,6 +282,20 @@ def test_a_follower_waits_out_a_missing_disk_and_a_missing_service(brain, notes,
         wait_for_output(capsys, "not answering")
         brain.start("retriever")
         eventually(lambda: texts(brain, "notes") == NOTES | {"c.md": "Cherries."})
+
+
+def test_a_follower_outlives_an_answer_that_makes_no_sense(brain, notes):
+    class Portal(httpx2.AsyncHTTPTransport):
+        in_the_way = True
+
+        async def handle_async_request(self, request):
+            if self.in_the_way and request.url.path == "/api/sources":
+                self.in_the_way = False
+                return httpx2.Response(200, text="<h1>Log in to this network</h1>")
+            return await super().handle_async_request(request)
+
+    with following(brain, notes, transport=Portal()):
+        eventually(lambda: texts(brain, "notes") == NOTES)
 
 
 def test_sync_with_watch_follows_until_it_is_interrupted(brain, notes):

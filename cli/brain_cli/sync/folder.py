@@ -179,7 +179,7 @@ class FolderSync:
             again = shlex.join(["brain", "sync", self._folder, "--name", self.name, "--move"])
             raise Conflict(
                 "folder_changed",
-                f"{self._folder} holds none of the files of the collection {self.name}, so "
+                f"{self._folder} holds few or none of the files of the collection {self.name}, so "
                 f"nothing was removed. Is its disk mounted? If it is meant so, run: {again}",
             )
         if not bound or collection.marker != listing.marker:
@@ -193,11 +193,13 @@ class FolderSync:
     ) -> bool:
         notes = {path: source.digest for path, source in sources.items() if source.digest}
         digests = {f.fingerprint for f in listing.files.values() if isinstance(f.fingerprint, str)}
-        if not notes or notes.keys() & listing.files.keys() or digests.intersection(notes.values()):
+        kept = sum(path in listing.files or digest in digests for path, digest in notes.items())
+        # Another folder at the same path may well have a README.md too.
+        if 2 * kept > len(notes) or not notes:
             return True
         # Inode numbers are used again, so only a watcher can vouch for a folder that is empty.
         watched = self.listing is not None and self.listing.marker == listing.marker
-        return watched or (bool(digests) and collection.marker == listing.marker)
+        return watched or (bool(digests or kept) and collection.marker == listing.marker)
 
     async def _scan(self) -> Listing:
         try:

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import logging
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,8 @@ from brain_shared.client import GatewayClient
 from brain_shared.contracts.sources import SAMPLES, UPLOADS, Collection, Source, Sources
 from brain_shared.errors import BrainError
 from brain_shared.tasks import in_background
+
+log = logging.getLogger(__name__)
 
 SAMPLE_NOTES = Path(__file__).parents[1] / "sample_notes"
 
@@ -95,6 +98,10 @@ async def _persist(action: Callable[[], Awaitable[ResultT]], *, quietly: bool = 
             if problem != said and not quietly:
                 remark(f"Syncing waits. {problem}")
             said = problem
+        except Exception as error:  # Were following to end, answers would go stale unnoticed.
+            if repr(error) != said:
+                log.exception("Syncing failed, and is tried again.")
+            said = repr(error)
         await asyncio.sleep(POLL_SECONDS)
 
 
