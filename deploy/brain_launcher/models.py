@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+_MODEL_SUFFIXES = (".safetensors", ".gguf", ".json", ".jinja", ".model")
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ class ModelSource:
         """Its name in Ollama. A local model gets a new one whenever its files change."""
         identity = [self.location]
         if path := self.path:
-            for file in sorted(path.glob("*.safetensors")) if path.is_dir() else [path]:
+            files = sorted(path.iterdir()) if path.is_dir() else [path]
+            for file in (f for f in files if f == path or f.suffix in _MODEL_SUFFIXES):
                 identity.append(f"{file.stat().st_size} {file.stat().st_mtime_ns}")
         tag = hashlib.sha256(repr(identity).encode()).hexdigest()[:8]
         stem = "-".join(re.findall(r"[a-z0-9]+(?:\.[a-z0-9]+)*", self.title.lower()))[:60]

@@ -171,6 +171,16 @@ def test_a_local_model_is_imported_again_when_it_changes(tmp_path):
     assert ModelSource.parse(str(file)).name != before
 
 
+@pytest.mark.parametrize("name", ["model.gguf", "model.safetensors", "tokenizer_config.json"])
+def test_a_model_in_a_folder_is_imported_again_when_any_of_its_files_changes(tmp_path, name):
+    (tmp_path / name).write_text("one")
+    before = ModelSource.parse(str(tmp_path)).name
+    (tmp_path / "README.md").write_text("No part of the model.")
+    assert ModelSource.parse(str(tmp_path)).name == before
+    (tmp_path / name).write_text("another")
+    assert ModelSource.parse(str(tmp_path)).name != before
+
+
 @pytest.mark.parametrize("text", ["/no/such/folder", "models/missing.gguf", "qwen3:4b"])
 def test_a_model_that_is_neither_a_hub_id_nor_on_disk_is_refused_at_the_start(text):
     with pytest.raises(BrainError, match="BOR_LOCAL_MODEL: must be a hub id"):
