@@ -51,6 +51,8 @@ def outcomes(brain, turns, tokens=TOKENS):
             return "whole" if turn.text == said[turn.turn_id] else "DAMAGED"
         return turn.error["code"] if turn.error else "refused"
 
+    if "Traceback" in brain.output:
+        print(brain.output[brain.output.index("Traceback") :][:5000])
     resets = sum(turn.resets for turn in turns)
     longest = max(turn.seconds or 0 for turn in turns)
     return f"{dict(Counter(map(outcome, turns)))}, {resets} resets, longest {longest:.1f} s"

@@ -17,7 +17,7 @@ from brain_gateway.records import unknown_conversation
 from brain_shared.contracts.api import TurnEvent
 from brain_shared.contracts.base import Payload
 from brain_shared.contracts.retrieval import HistoryMessage
-from brain_shared.contracts.steering import Steer
+from brain_shared.contracts.steering import AskedTurn, Steer
 from brain_shared.contracts.turns import Timings, TurnFinished, TurnRequested
 from brain_shared.database import Database
 from brain_shared.errors import Overloaded
@@ -79,7 +79,7 @@ _FINISH = _with_json(
     UPDATE query_log
     SET status = :status, answer = :answer, deflected = :deflected, top_score = :top_score,
         details = :details, error = :error, why = :why, gap = :gap, finished_at = now(),
-        owes_steer = :failed AND status = 'running',
+        owes_steer = :failed AND (status = 'running' OR sent_steer IS NOT NULL),
         timings = :timings || jsonb_build_object(
             'total_ms', round(1000 * extract(epoch FROM clock_timestamp() - created_at), 1)
         )
@@ -103,12 +103,29 @@ _START_NEXT = text("""
     )
     RETURNING id
 """)
-_REQUEST = text("""
+_ASKED_TURN = "id AS turn_id, conversation_id, created_at AS asked_at, sent_steer AS steer"
+# A steer sent with a message is kept from the turns ahead of that message.
+_OWING = text(f"""
+    SELECT {_ASKED_TURN} FROM query_log AS failed
+    WHERE owes_steer AND conversation_id = coalesce(:conversation_id, conversation_id)
+        AND NOT EXISTS (
+            SELECT FROM query_log
+            WHERE conversation_id = failed.conversation_id AND position < failed.position
+                AND status IN ('queued', 'running')
+        )
+    ORDER BY created_at
+""")
+_REQUEST = text(f"""
     SELECT turn.id, turn.conversation_id, turn.question, turn.sent_steer, turn.created_at,
         conversations.given_history,
-        ARRAY(
-            SELECT id FROM query_log WHERE conversation_id = turn.conversation_id AND owes_steer
-        ) AS failed_turn_ids,
+        (
+            SELECT coalesce(jsonb_agg(failed ORDER BY asked_at), '[]') FROM (
+                SELECT {_ASKED_TURN} FROM query_log
+                WHERE conversation_id = turn.conversation_id AND position < turn.position
+                    AND owes_steer
+                ORDER BY position DESC LIMIT {MAX_OPEN_PER_CONVERSATION}
+            ) AS failed
+        ) AS failed_turns,
         (
             SELECT jsonb_agg(jsonb_build_array(question, answer) ORDER BY slot) FROM (
                 SELECT DISTINCT ON (slot) slot, question, answer FROM query_log
@@ -224,6 +241,12 @@ class Ledger:
         async with self.database.autocommit() as connection:
             return await _request(connection, turn_id)
 
+    async def owing_steers(self, conversation_id: UUID | None) -> list[AskedTurn]:
+        """Failed turns whose steer can go back now, in one conversation or in all."""
+        async with self.database.autocommit() as connection:
+            rows = await connection.execute(_OWING, {"conversation_id": conversation_id})
+        return [AskedTurn(**row) for row in rows.mappings()]
+
     def _overloaded(self) -> Overloaded:
         message = f"Brain has {self.max_open_turns:,} unanswered questions. Try again shortly."
         return Overloaded("overloaded", message)
@@ -259,7 +282,7 @@ async def _request(connection: AsyncConnection, turn_id: UUID) -> TurnRequested 
         asked_at=row.created_at,
         question=row.question,
         steer=row.sent_steer,
-        failed_turn_ids=row.failed_turn_ids,
+        failed_turns=row.failed_turns,
         history=bounded(_history(row)),
     )
 

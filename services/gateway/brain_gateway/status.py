@@ -14,6 +14,7 @@ from brain_shared.bus.connection import bus_errors
 from brain_shared.contracts.api import Health, QueueDepth, SystemStatus
 from brain_shared.contracts.base import Empty, Endpoint, ReplyT, ServiceName
 from brain_shared.contracts.status import INDEX_STATUS, MODEL_STATUS, PARKED, STEERING_STATUS
+from brain_shared.contracts.turns import FINISHED, REQUESTED, RETRIEVED
 from brain_shared.database import Database
 from brain_shared.errors import BrainError
 
@@ -73,6 +74,17 @@ async def missing_services(bus: Bus, *services: ServiceName) -> list[str]:
         except (nats.errors.Error, TimeoutError):
             continue
     return missing
+
+
+async def no_turn_is_queued(bus: Bus) -> bool:
+    """A turn joins its next queue before it leaves the last, so in this order none is missed."""
+    with suppress(BrainError), bus_errors():
+        bus.require_connection()
+        for queue in (REQUESTED, RETRIEVED, FINISHED):
+            if (await bus.jetstream.stream_info(queue.stream)).state.messages:
+                return False
+        return True
+    return False
 
 
 async def _replicas(bus: Bus) -> dict[ServiceName, int]:

@@ -2,12 +2,14 @@
 
 import time
 from dataclasses import dataclass, field
+from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import Row, func, select
 
 from brain_gateway.conversations import Conversations
-from brain_gateway.status import missing_services
+from brain_gateway.status import missing_services, no_turn_is_queued
 from brain_gateway.store import IS_OPEN, query_log
+from brain_gateway.streams import ask_for_snapshot
 from brain_gateway.turns import Turns
 from brain_shared.contracts.base import Problem
 
@@ -21,7 +23,7 @@ _RUNNING = select(
     _turn.dispatched_at,
     func.extract("epoch", func.now() - _turn.started_at).label("seconds"),
 ).where(IS_OPEN, _turn.status == "running")
-_OWING = select(_turn.conversation_id, _turn.id).where(_turn.owes_steer)
+_LOST = Problem(code="turn_lost", message="NATS lost this question, or parked it. Ask again.")
 
 
 @dataclass
@@ -34,36 +36,43 @@ class Sweeper:
     async def sweep(self) -> None:
         async with self.turns.ledger.database.autocommit() as connection:
             running = (await connection.execute(_RUNNING)).all()
-            owing = (await connection.execute(_OWING)).all()
-        slow = [turn for turn in running if turn.seconds >= SWEEP_SECONDS]
-        absent = await self._long_absent() if slow else self._absent_since.clear()
+        if slow := [turn for turn in running if turn.seconds >= SWEEP_SECONDS]:
+            await self._rescue(slow)
+        else:
+            self._absent_since.clear()
+        await self.turns.release_steers()
+        await self.conversations.forget_deleted()
+
+    async def _rescue(self, slow: list[Row[Any]]) -> None:
+        absence = await self._long_absence()
+        nothing_queued = await no_turn_is_queued(self.turns.bus)
         for turn in slow:
-            if problem := self._reason_to_fail(turn.seconds, absent):
-                await self.turns.end_early(turn.id, "failed", problem)
+            stranded = absence or (_LOST if nothing_queued and turn.dispatched_at else None)
+            if turn.seconds > self.turn_timeout:
+                await self.turns.end_early(turn.id, "failed", self._overdue())
+            elif stranded:
+                # A composer that has the turn in hand can still finish it.
+                if not await ask_for_snapshot(self.turns.bus, turn.id):
+                    await self.turns.end_early(turn.id, "failed", stranded)
             elif not turn.dispatched_at and (
                 request := await self.turns.ledger.request_for(turn.id)
             ):
                 await self.turns.dispatch(request)
-        for turn in owing:
-            await self.turns.release_steer(turn.conversation_id, turn.id)
-        await self.conversations.forget_deleted()
 
-    async def _long_absent(self) -> str | None:
+    async def _long_absence(self) -> Problem | None:
         now = time.monotonic()
         missing = await missing_services(self.turns.bus, "retriever", "composer")
         self._absent_since = {name: self._absent_since.get(name, now) for name in missing}
-        long = (name for name, since in self._absent_since.items() if now - since > ABSENCE_SECONDS)
-        return next(long, None)
-
-    def _reason_to_fail(self, seconds: float, absent: str | None) -> Problem | None:
-        if absent:
-            code = "bus_unavailable" if absent == "nats" else f"{absent}_unavailable"
-            message = f"The {absent} service is not running. Start it and ask again."
-            return Problem(code=code, message=message)
-        if seconds > self.turn_timeout:
-            message = (
-                f"The answer took more than {self.turn_timeout:g} s. "
-                "Ask again, or raise BOR_TURN_TIMEOUT_SECONDS."
-            )
-            return Problem(code="turn_timeout", message=message)
+        for name, since in self._absent_since.items():
+            if now - since > ABSENCE_SECONDS:
+                code = "bus_unavailable" if name == "nats" else f"{name}_unavailable"
+                message = f"The {name} service is not running. Start it and ask again."
+                return Problem(code=code, message=message)
         return None
+
+    def _overdue(self) -> Problem:
+        message = (
+            f"The answer took more than {self.turn_timeout:g} s. "
+            "Ask again, or raise BOR_TURN_TIMEOUT_SECONDS."
+        )
+        return Problem(code="turn_timeout", message=message)

@@ -21,7 +21,7 @@ from brain_shared.bus import Bus
 from brain_shared.contracts.api import TurnEvent, TurnRecord
 from brain_shared.contracts.base import Problem
 from brain_shared.contracts.retrieval import HistoryMessage
-from brain_shared.contracts.steering import RELEASE, ActiveSteers, Steer, TurnRef
+from brain_shared.contracts.steering import RELEASE, ActiveSteers, Steer
 from brain_shared.contracts.turns import (
     CANCELLATIONS,
     ENDED,
@@ -148,15 +148,15 @@ class Turns:
         # The steer is back before the client hears of the failure.
         if committed.owes_steer:
             with suppress(BrainError):
-                await self.release_steer(committed.conversation_id, finished.turn_id)
+                await self.release_steers(committed.conversation_id)
         with suppress(BrainError):
             end = TurnEnd(status=finished.status, result=result, error=finished.error)
             await self.bus.publish(ENDED, end, finished.turn_id)
         if committed.to_dispatch:
             self.background.spawn(self.dispatch(committed.to_dispatch))
 
-    async def release_steer(self, conversation_id: UUID, turn_id: UUID) -> None:
-        turn = TurnRef(conversation_id=conversation_id, turn_id=turn_id)
-        await self.bus.request(RELEASE, turn, timeout=2)
-        async with self.ledger.database.autocommit() as connection:
-            await connection.execute(_MARK_RELEASED, {"turn_id": turn_id})
+    async def release_steers(self, conversation_id: UUID | None = None) -> None:
+        for turn in await self.ledger.owing_steers(conversation_id):
+            await self.bus.request(RELEASE, turn, timeout=2)
+            async with self.ledger.database.autocommit() as connection:
+                await connection.execute(_MARK_RELEASED, {"turn_id": turn.turn_id})

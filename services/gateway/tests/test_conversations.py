@@ -180,6 +180,20 @@ def test_a_failed_turn_passes_its_steer_to_the_one_queued_behind_it(homelab, tal
     assert once_of(queued.done["steer"]) == "Be brief."
 
 
+@pytest.mark.parametrize("scope", ["once", "conversation"])
+def test_the_steer_of_a_message_stopped_in_the_queue_goes_to_later_turns_only(homelab, talk, scope):
+    held_turn(homelab, talk).close()
+    earlier = homelab.start_chat(GITEA, conversation_id=talk)
+    stopped = homelab.start_chat(
+        GITEA, conversation_id=talk, steer={"text": "Mine.", "scope": scope}
+    )
+    later = homelab.start_chat(GITEA, conversation_id=talk)
+    homelab.post(f"/api/turns/{stopped.turn_id}/cancel")
+    homelab.model.release()
+    assert earlier.done["steer"][scope] is None
+    assert later.done["steer"][scope]["text"] == "Mine."
+
+
 def test_gaps_are_grouped_dismissed_and_closed_by_a_note(homelab):
     homelab.sql("UPDATE query_log SET gap = NULL")
     tyres = "What pressure do my bicycle tyres need?"

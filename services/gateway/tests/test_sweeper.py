@@ -39,11 +39,33 @@ def test_a_stream_that_hears_nothing_is_healed_by_snapshot_and_row(homelab, monk
 
 def test_a_turn_fails_clearly_when_a_service_stays_away(homelab):
     homelab.stop("composer")
-    error = homelab.chat(GITEA).error
+    failed = homelab.chat(GITEA, steer={"text": "Be brief."})
     homelab.start("composer")
-    assert error["code"] == "composer_unavailable"
-    assert homelab.chat(GITEA).done["answer"]
+    assert failed.error["code"] == "composer_unavailable"
+    again = homelab.chat(GITEA, conversation_id=failed.conversation_id)
+    assert again.done["steer"]["once"]["text"] == "Be brief."
     assert len(homelab.model.prompts) == 1
+
+
+def test_an_answer_under_way_outlives_the_retriever(homelab):
+    homelab.model.hold()
+    stream = homelab.start_chat(GITEA)
+    stream.until("token")
+    homelab.stop("retriever")
+    error = homelab.chat(GITEA).error
+    homelab.start("retriever")
+    homelab.model.release()
+    assert (error["code"], stream.done["answer"]) == ("retriever_unavailable", stream.text)
+
+
+def test_a_turn_whose_message_is_gone_fails_clearly(homelab):
+    (turn,) = homelab.sql(
+        """INSERT INTO query_log
+            (id, conversation_id, position, slot, question, status, started_at, dispatched_at)
+        VALUES (gen_random_uuid(), $1, 1, 1, 'lost', 'running', now(), now()) RETURNING id""",
+        homelab.post("/api/conversations")["id"],
+    )
+    assert homelab.stream("GET", f"/api/turns/{turn['id']}/events").error["code"] == "turn_lost"
 
 
 def test_a_steer_is_returned_once_steering_is_back(homelab):

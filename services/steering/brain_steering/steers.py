@@ -18,13 +18,13 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from brain_shared.contracts.base import Empty
 from brain_shared.contracts.steering import (
     ActiveSteers,
+    AskedTurn,
     ConversationRef,
     Scope,
     Steer,
     SteerChange,
     SteerClearing,
     SteeringLookup,
-    TurnRef,
 )
 from brain_shared.database import Database
 from brain_steering.store import steer_claims, steers
@@ -93,18 +93,24 @@ class _Locked:
         )
         return active
 
-    async def release(self, turn_id: UUID) -> None:
+    async def release(self, turn: AskedTurn) -> None:
         """Before its lookup, this leaves an empty claim, so that a late lookup takes nothing."""
         released = await self.connection.execute(
             insert(steer_claims)
-            .values(turn_id=turn_id, conversation_id=self.conversation_id, steers={}, released=True)
+            .values(
+                turn_id=turn.turn_id, conversation_id=self.conversation_id, steers={}, released=True
+            )
             .on_conflict_do_update(
                 index_elements=["turn_id"], set_={"released": True}, where=~steer_claims.c.released
             )
             .returning(steer_claims)
         )
-        if (claim := released.first()) and (once := ActiveSteers(**claim.steers).once):
+        if (claim := released.first()) is None:
+            return
+        if once := ActiveSteers(**claim.steers).once:
             await self.write("once", once, claim.once_set_at)
+        if turn.steer:
+            await self.write(turn.steer.scope, turn.steer, turn.asked_at)
 
 
 @dataclass(frozen=True)
@@ -137,20 +143,20 @@ class Steers:
             return (await locked.read())[0]
 
     async def claim(self, lookup: SteeringLookup) -> ActiveSteers:
-        if not lookup.steer and not lookup.failed_turn_ids:
+        if not lookup.steer and not lookup.failed_turns:
             # Most conversations were never steered, and for them one statement does it.
             ids = {"turn": lookup.turn_id, "conversation": lookup.conversation_id}
             async with self.database.autocommit() as connection:
                 if (await connection.execute(_CLAIM_NOTHING, ids)).rowcount:
                     return ActiveSteers()
         async with self._locked(lookup) as locked:
-            for turn_id in lookup.failed_turn_ids:
-                await locked.release(turn_id)
+            for turn in lookup.failed_turns:
+                await locked.release(turn)
             return await locked.claim(lookup)
 
-    async def release(self, turn: TurnRef) -> Empty:
+    async def release(self, turn: AskedTurn) -> Empty:
         async with self._locked(turn) as locked:
-            await locked.release(turn.turn_id)
+            await locked.release(turn)
         return Empty()
 
     async def forget(self, conversation: ConversationRef) -> Empty:

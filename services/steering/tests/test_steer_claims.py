@@ -39,7 +39,7 @@ class Conversation:
         return texts((await self.bus.request(contract.LOOKUP, turn)).steers)
 
     async def fail(self, turn):
-        await self.send(contract.RELEASE, turn_id=turn.turn_id)
+        await self.bus.request(contract.RELEASE, turn)
 
 
 def texts(steers):
@@ -83,7 +83,7 @@ async def test_a_redelivered_turn_gets_what_it_got_before(talk):
 async def test_a_failed_turn_gives_its_steer_back_once(talk):
     await talk.set("brief")
     await talk.start(failed := talk.ask())
-    assert await talk.start(talk.ask(failed_turn_ids=[failed.turn_id])) == ("brief", None)
+    assert await talk.start(talk.ask(failed_turns=[failed])) == ("brief", None)
     await talk.fail(failed)
     assert await talk.active() == (None, None)
 

@@ -78,17 +78,17 @@ class SteerClearing(ConversationRef):
     """Unset: both."""
 
 
-class TurnRef(ConversationRef):
+class AskedTurn(ConversationRef):
     turn_id: UUID
-
-
-class SteeringLookup(TurnRef):
     asked_at: datetime
     """By the database's clock."""
     steer: Steer | None = None
     """The steer that came with the message."""
-    failed_turn_ids: list[UUID] = []
-    """Earlier turns that may not have given their `once` steer back yet."""
+
+
+class SteeringLookup(AskedTurn):
+    failed_turns: list[AskedTurn] = []
+    """Earlier turns that may not have given their steer back yet."""
 
 
 class TurnSteering(Payload):
@@ -110,7 +110,5 @@ LOOKUP = Endpoint(
     TurnSteering,
     "Starts a turn: claims its `once` steer. Asked again, it gives the same steers.",
 )
-RELEASE = Endpoint(
-    "steering", "release", TurnRef, Empty, "Gives a failed turn's `once` steer back."
-)
+RELEASE = Endpoint("steering", "release", AskedTurn, Empty, "Gives a failed turn's steer back.")
 FORGET = Endpoint("steering", "forget", ConversationRef, Empty, "Drops a conversation's steers.")
