@@ -27,6 +27,7 @@ class Cancellations:
     def __init__(self, bus: Bus) -> None:
         self._bus = bus
         self._running: dict[str, asyncio.Task[None]] = {}
+        self._stopped: set[str] = set()
 
     @asynccontextmanager
     async def watching(self) -> AsyncGenerator[None]:
@@ -52,11 +53,13 @@ class Cancellations:
             return False
         finally:
             del self._running[key]
+            self._stopped.discard(key)
             work.close()
         return True
 
     def _stop(self, key: str) -> None:
         if task := self._running.get(key):
+            self._stopped.add(key)
             task.cancel()
 
     async def _heard(self, message: Msg) -> None:
@@ -67,9 +70,8 @@ class Cancellations:
         checked = self._bus.client.stats["reconnects"]
         while True:
             await asyncio.sleep(_RECHECK_SECONDS)
-            for task in self._running.values():
-                if task.cancelling():  # A library may swallow a cancellation.
-                    task.cancel()
+            for key in self._stopped:  # A library may swallow a cancellation.
+                self._running[key].cancel()
             if (reconnects := self._bus.client.stats["reconnects"]) != checked:
                 with suppress(BrainError):
                     for key in list(self._running):

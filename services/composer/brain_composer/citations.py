@@ -4,8 +4,8 @@ import re
 
 from brain_composer.markup import ends_in_code
 
-_BRACKET = re.compile(r"( *)\[(\d{1,9}(?:, ?\d{1,9}){0,9})\]")
-_UNFINISHED = re.compile(r" *(?:\[[\d, ]{0,120})?\Z")
+_BRACKET = re.compile(r"( {0,8})\[(\d{1,9}(?:, ?\d{1,9}){0,9})\]")
+_UNFINISHED = re.compile(r" {0,8}(?:\[[\d, ]{0,120})?\Z")
 _LAST_WORD = re.compile(r"\w+\Z")
 
 

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 _MAY_HOLD_CODE = re.compile(r"`|~~~|    |\t")
-_CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)", re.DOTALL)
+_CODE_SPAN = re.compile(r"(?<!`)(`{1,8})(?!`)(.+?)(?<!`)\1(?!`)", re.DOTALL)
 _CODE_BLOCKS = ("fence", "code_block")
 
 
@@ -22,12 +22,16 @@ def _blocks(text: str) -> list[Token]:
     return [token for token in _parser().parse(text) if token.type in ("inline", *_CODE_BLOCKS)]
 
 
-def ends_in_code(text: str) -> bool:
-    """Whether what is written next would be code. An open span counts, as it may yet close."""
+def ends_in_code(text: str, *, open_span: bool = True) -> bool:
+    """Whether what is written next would be code. An `open_span` counts, as it may yet close."""
     if not _MAY_HOLD_CODE.search(text):
         return False
-    *_, last = _blocks(text + "x")
-    return last.type in _CODE_BLOCKS or "`" in _CODE_SPAN.sub("", last.content).rpartition("\n")[2]
+    if not (blocks := _blocks(text + "x")):  # Nested deeper than the parser goes.
+        return False
+    last = blocks[-1]
+    if last.type in _CODE_BLOCKS:
+        return True
+    return open_span and "`" in _CODE_SPAN.sub("", last.content).rpartition("\n")[2]
 
 
 def pieces(text: str) -> Iterator[tuple[str, bool]]:

@@ -55,10 +55,15 @@ class ReasoningFilter:
         if not self._thinking:
             self._answer += text if self._answer else text.lstrip()
 
+    def _is_quoted(self, tag: str) -> bool:
+        # Reasoning may hold a stray backtick, so a span must open right at a lone closing tag.
+        lone = tag in _CLOSING and not any(opening in self._answer for opening in _OPENING)
+        return ends_in_code(self._answer, open_span=not lone or self._answer.endswith("`"))
+
     def _meet(self, tag: str) -> None:
         if self._thinking:
             self._thinking = tag not in _CLOSING
-        elif ends_in_code(self._answer):
+        elif self._is_quoted(tag):
             self._add(tag)
         elif tag in _OPENING:
             self._thinking, self._thought, self._waiting = True, True, False

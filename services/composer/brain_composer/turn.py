@@ -73,6 +73,8 @@ class Turn:
 
     def finished(self, *, cancelled: bool = False) -> TurnFinished:
         status: Outcome = "cancelled" if cancelled else "failed" if self._error else "done"
+        if cancelled:
+            self._error = Problem(code="cancelled", message="The answer was stopped.")
         self._result.answer = self._progress.text
         return TurnFinished(
             turn_id=self._request.turn_id,

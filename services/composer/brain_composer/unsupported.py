@@ -12,13 +12,13 @@ from brain_composer.markup import pieces
 MAX_LISTED = 50
 
 _NOT_A_CLAIM = re.compile(
-    r"\[\d\d?\]|^[ \t>#]*\d+[.)](?=\s)"
+    r"\[\d\d?\]|^[ \t>#]{0,40}\d{1,9}[.)](?=\s)"
     r"|\b(?:[Pp]assage|[Nn]ote|[Ss]ource|[Ss]tep) \d\d?\b(?![.:]\d)",
     re.MULTILINE,
 )
 _CLAIM = re.compile(
     r"""
-    (?<![\w.~/$-])(?:
+    (?<![\w.~/$+-])(?:
         [a-z][a-z0-9+.-]{1,15}://[^\s<>"'\])]+                  # a URL
       | [\w.+-]+@[\w-]+(?:\.[\w-]+)+                            # an email address
       | (?:~|\.\.?)?(?:/[\w.@+~-]+)+/?                          # a path

@@ -50,6 +50,7 @@ def splits(text):
         ("See [7](https://a.example), [x] and [ ].", None),
         ("It logs sshd[812] on [80, 443].", None),
         ("An open [12", None),
+        (">" * 25 + " `a` [7]", ">" * 25 + " `a`"),
     ],
 )
 def test_citations_are_checked_however_the_text_is_split(written, shown):
@@ -60,6 +61,11 @@ def test_citations_are_checked_however_the_text_is_split(written, shown):
 @given(st.lists(st.sampled_from(["[", "]", "1", "7", ", ", " ", "`", "\n", "a", "(", "[7]"])))
 def test_the_split_never_changes_the_checked_text(pieces):
     assert cited(pieces) == cited(["".join(pieces)])
+
+
+def test_a_run_of_spaces_is_not_held_back_to_be_scanned_again_and_again():
+    citations = CitationFilter(1)
+    assert len("".join(citations.feed(" ") for _ in range(100))) >= 90
 
 
 def test_a_valid_citation_is_not_held_back():
@@ -76,6 +82,9 @@ def test_a_valid_citation_is_not_held_back():
         ("Port 3000.<think>never closed", "Port 3000."),
         ("<relevance>HIGH</relevance>\nPort 3000.", "Port 3000."),
         ("<documents>\nPort 3000.</documents>", "Port 3000."),
+        ("The user wants the ` key. Fine.</think>Press it.", "Press it."),
+        ("Drop `</think>` too.", None),
+        ("Drop `<think>…</think>` too.", None),
         ("Strip `<think>` and `</think>`.", None),
         ("```\n<think>x</think>\n```", None),
         ("If a < b, <b>then</b> <thin", None),

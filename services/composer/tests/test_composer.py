@@ -1,11 +1,12 @@
 """The composer and the steering service on a real bus. The tests stand in for the gateway."""
 
 import asyncio
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from datetime import UTC, datetime
 
 import pytest
 
+from brain_composer.cancellations import Cancellations
 from brain_composer.service import running
 from brain_composer.settings import ComposerSettings
 from brain_shared.bus import open_bus, working
@@ -266,11 +267,38 @@ async def test_a_cancel_aborts_the_models_request_or_keeps_it_from_starting(rig)
     await rig.cancel(await rig.send_and_hold())
     finished = await rig.finished()
     assert (finished.status, finished.result.answer) == ("cancelled", "Gitea")
+    assert finished.error.code == "cancelled"
     await until(lambda: rig.model.aborted)
 
     await rig.cancel(queued := retrieved())
     assert (await rig.ask(queued)).status == "cancelled"
     assert len(rig.model.requests) == 1
+
+
+async def test_only_a_stopped_turn_is_cancelled_again_after_it_swallowed_a_cancellation(rig):
+    swallowed = asyncio.Event()
+
+    async def swallow_one(*, own):
+        if own:  # As an HTTP library does while it connects.
+            asyncio.current_task().cancel()
+        with suppress(asyncio.CancelledError):
+            await asyncio.Future()
+        await swallowed.wait()
+
+    async def stopped_work():
+        started.set()
+        await swallow_one(own=False)
+
+    started, stopped = asyncio.Event(), retrieved()
+    cancellations = Cancellations(rig.bus)
+    async with cancellations.watching():
+        healthy = asyncio.create_task(cancellations.run(retrieved().turn_id, swallow_one(own=True)))
+        stopping = asyncio.create_task(cancellations.run(stopped.turn_id, stopped_work()))
+        await started.wait()
+        await rig.cancel(stopped)
+        assert not await stopping
+        swallowed.set()
+        assert await healthy
 
 
 async def test_a_cancel_that_was_not_overheard_is_found_after_a_restart_of_nats(rig, monkeypatch):
