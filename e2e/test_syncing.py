@@ -284,6 +284,13 @@ def test_a_follower_waits_out_a_missing_disk_and_a_missing_service(brain, notes,
         eventually(lambda: texts(brain, "notes") == NOTES | {"c.md": "Cherries."})
 
 
+def test_a_start_names_a_collection_that_is_no_longer_followed(brain, notes, tmp_path, capsys):
+    synced(brain, notes)
+    with following(brain, notes.rename(tmp_path / "moved")):
+        wait_for_output(capsys, f"notes: not followed here, so it answers as {notes} was")
+        eventually(lambda: texts(brain, "moved") == NOTES)
+
+
 def test_a_follower_outlives_an_answer_that_makes_no_sense(brain, notes):
     class Portal(httpx2.AsyncHTTPTransport):
         in_the_way = True

@@ -14,7 +14,7 @@ from brain_cli.sync.remote import is_passing, list_collections
 from brain_cli.sync.reporting import Report, progress_lines
 from brain_cli.sync.summary import Summary
 from brain_cli.sync.watching import POLL_SECONDS, next_change
-from brain_cli.terminal import remark, say
+from brain_cli.terminal import one_line, remark, say
 from brain_shared.client import GatewayClient
 from brain_shared.contracts.sources import SAMPLES, UPLOADS, Collection, Source, Sources
 from brain_shared.errors import BrainError
@@ -31,7 +31,15 @@ async def follow_folders(client: GatewayClient, folders: list[Path], sample: boo
     """Runs until it is cancelled."""
     if sample and not folders:
         await _persist(lambda: _load_samples(client))
-    names = choose_names(folders, await _persist(lambda: list_collections(client)))
+    collections = await _persist(lambda: list_collections(client))
+    names = choose_names(folders, collections)
+    for left in collections:
+        # After a folder is moved, its old collection goes on answering beside the new one.
+        if left.folder and left.sources and left.name not in names.values():
+            remark(
+                f"{one_line(left.name)}: not followed here, so it answers as "
+                f"{one_line(left.folder)} was at its last sync. The Sources page can remove it."
+            )
     async with asyncio.TaskGroup() as followers:
         for folder, name in names.items():
             sync = FolderSync(client, folder, name, progress=progress_lines(name))
