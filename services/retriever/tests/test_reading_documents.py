@@ -139,3 +139,14 @@ def test_a_word_document_that_unpacks_to_too_much_is_refused_unopened():
         bomb.writestr("word/document.xml", bytes(51 << 20))
     detail = "skipped: Its text unpacks to over the limit of 50 MB."
     assert refusal("a.docx", file.getvalue()) == detail
+
+
+def test_powers_and_struck_text_in_word_keep_their_meaning():
+    document = docx.Document()
+    paragraph = document.add_paragraph("2")
+    paragraph.add_run("10").font.superscript = True
+    paragraph.add_run(" on port ").font.strike = False
+    paragraph.add_run("80 ").font.strike = True
+    paragraph.add_run("8080")
+    document.save(file := io.BytesIO())
+    assert text_of("a.docx", file.getvalue()) == "2^10 on port ~~80~~ 8080"

@@ -50,6 +50,29 @@ def test_front_matter_names_a_note_even_when_it_is_broken(matter):
     assert passages("a.md", note) == [("Where", "version: 1.10\n\nContainer 121.")]
 
 
+@pytest.mark.parametrize(
+    ("fields", "text"),
+    [
+        ("step: one\nstep: two", "step: one, two"),
+        ("colour: #ff0000\nticket: see #12", "colour: #ff0000\nticket: see #12"),
+        ("host: atlas # a comment\nweight: 10", "host: atlas"),
+        ("weight: 82.5 kg", "weight: 82.5 kg"),
+    ],
+)
+def test_front_matter_loses_no_value(fields, text):
+    assert text_of("a.md", f"---\n{fields}\n---\n") == text
+
+
+def test_tags_in_front_matter_may_keep_their_hashes():
+    assert read("a.md", "---\ntags: #a #b\n---\nBody.").tags == ["a", "b"]
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("<!--", "-->"), ("<svg>", "</svg>")])
+def test_marks_that_are_named_in_two_paragraphs_hide_nothing(opening, closing):
+    note = f"It opens with {opening} here.\n\nThe port is 8080.\n\nA {closing} B."
+    assert text_of("a.md", note) == note
+
+
 def test_a_note_of_properties_alone_is_read():
     assert text_of("a.md", "---\nnic: {ip: 10.0.0.5}\n---\n") == "nic: ip: 10.0.0.5"
 

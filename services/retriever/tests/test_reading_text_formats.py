@@ -157,6 +157,11 @@ def test_html_is_read_as_a_browser_shows_it():
     ]
 
 
+def test_powers_and_struck_text_in_a_page_keep_their_meaning():
+    page = "<p>2<sup>10</sup> on the 1<sup>st</sup>, port <del>80</del> 8080"
+    assert text_of("a.html", page) == "2^10 on the 1st, port ~~80~~ 8080"
+
+
 def test_a_page_laid_out_in_a_table_keeps_its_headings():
     page = "<body hidden><table><tr><td>Menu<td><h2>Disks</h2>Four.</table>"
     assert passages("a.htm", page) == [("", "Menu"), ("Disks", "Four.")]
@@ -199,6 +204,15 @@ def test_titles_and_remarks_above_a_table_are_not_its_header():
     assert text_of("a.csv", content).startswith(
         "Stock, spring\nExported 2025-03-04\n\n|  | Price | Room |\n| --- "
     )
+
+
+@pytest.mark.parametrize("beside", [",spare", ",spare,since,May"])
+@pytest.mark.parametrize("at", [0, 2])
+def test_a_note_beside_one_row_leaves_the_header_in_place(beside, at):
+    rows = [f"host{n},{n}{beside if n == at else ''}" for n in range(3)]
+    text = text_of("a.csv", "\n".join(["Host,Port", *rows]))
+    assert text.startswith("| Host | Port |\n| --- | --- |\n| host0 | 0 |")
+    assert f"| host{at} | {at} | spare |" in text
 
 
 def test_a_stray_quotation_mark_swallows_no_rows():

@@ -62,7 +62,12 @@ def _without_empty_columns(rows: list[list[str]]) -> list[list[str]]:
 
 def _header_index(rows: list[list[str]]) -> int:
     """The first row that is about as full as the table. Those above it are titles and remarks."""
-    filled = [sum(map(bool, row)) for row in rows[:_SAMPLE_ROWS]]
+    sample = rows[:_SAMPLE_ROWS]
+    uses = Counter(column for row in sample for column, cell in enumerate(row) if cell)
+    # A note typed beside a few rows does not make the table wider.
+    usual = {column for column, count in uses.items() if count > max(1, len(sample) / 5)}
+    counted = usual if len(usual) > 1 else uses.keys()
+    filled = [sum(bool(cell) for at, cell in enumerate(row) if at in counted) for row in sample]
     widest = max(filled, default=0)
     for index, cells in enumerate(filled):
         first, *others = rows[index]

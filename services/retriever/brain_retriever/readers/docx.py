@@ -25,7 +25,7 @@ _PLACEHOLDER_TITLES = ("word document", "document", "untitled")
 _P, _T, _TABLE, _ROW, _CELL, _VALUE = map(qn, ("w:p", "w:t", "w:tbl", "w:tr", "w:tc", "w:val"))
 _LINK, _FOOTNOTE, _ENDNOTE = map(qn, ("w:hyperlink", "w:footnoteReference", "w:endnoteReference"))
 _CHARACTERS = {qn("w:tab"): "\t", qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBreakHyphen"): "-"}
-_MATH_TEXT = qn("m:t")
+_RUN, _MATH_TEXT = qn("w:r"), qn("m:t")
 _UNSEEN = {
     *map(qn, ("w:del", "w:moveFrom", "w:pPr")),
     "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback",
@@ -76,6 +76,15 @@ def _within(parent: Any, *tags: str) -> Iterator[Any]:
 def _setting(element: Any, *path: str) -> str | None:
     found = element.find("/".join(map(qn, path)))
     return None if found is None else found.get(_VALUE, "")
+
+
+def _as_set(run: Any, text: str) -> str:
+    """Keeps the formatting that changes a fact: a power or a note's mark, and striking out."""
+    if text[:1].isdecimal() and _setting(run, "w:rPr", "w:vertAlign") == "superscript":
+        return f"^{text}"
+    if text.strip() and _setting(run, "w:rPr", "w:strike") in ("", "1", "true", "on"):
+        return text.replace(text.strip(), f"~~{text.strip()}~~")
+    return text
 
 
 class _Lists:
@@ -178,6 +187,8 @@ class _Body:
             note = self._notes.pop((tag, element.get(qn("w:id"))), None)
             return "" if note is None else f" ({self._text(note).strip()})"
         text = "".join(map(self._text, element))
+        if tag == _RUN:
+            return _as_set(element, text)
         if tag == _LINK and (link := self._relations.get(element.get(qn("r:id")))):
             return text if link.target_ref.rstrip("/") in text else f"{text} ({link.target_ref})"
         return f"\n{text}\n" if tag == _P else text

@@ -17,6 +17,7 @@ _LINES = {
     *("div", "li", "dt", "dd", "tr", "td", "th", "caption", "figcaption", "details", "summary"),
     *("header", "footer", "main", "aside", "address", "center", "form", "option", "button", "pre"),
 }
+_STRUCK = {"del", "s", "strike"}
 _SPACES = re.compile(r"\s+")
 _LANGUAGE = re.compile(r"\b(?:language|lang)-([\w+-]+)")
 _NESTING_TAG = re.compile(r"<(/)?(?:div|span|ul|ol|table|blockquote|section|b|i)\b", re.IGNORECASE)
@@ -99,6 +100,13 @@ class _Walk:
             self._text.append("\n")
         elif tag == "img":
             self._write(f" {node.attributes.get('alt') or ''} ")
+        elif tag in _STRUCK and node.text().strip():
+            self._write("~~")
+            self._children(node, depth)
+            self._write("~~")
+        elif tag == "sup" and node.text().lstrip("-−")[:1].isdecimal():
+            self._write("^")  # 2 to the 10th is not 210, and nor is 21 with a footnote.
+            self._children(node, depth)
         elif tag == "-comment" or (tag == "ul" and _is_table_of_contents(node)):
             pass
         elif self._in_line or not self._structure(node, tag, depth):

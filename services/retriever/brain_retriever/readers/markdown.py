@@ -134,7 +134,7 @@ def _without_comments(text: str) -> str:
         end = outside_code.index(_CLOSING[opening], position) + len(_CLOSING[opening])
         starts_line = not text[max(0, found.start() - 4) : found.start()].split("\n")[-1].strip()
         # Two stray marks in different paragraphs, as in "100%%", hide nothing.
-        if opening != "%%" or starts_line or text.find("\n\n", position, end) < 0:
+        if starts_line or text.find("\n\n", position, end) < 0:
             kept.append(text[copied : found.start()])
             copied = position = end
     return "".join(kept) + text[copied:]

@@ -9,10 +9,12 @@ from brain_shared.front_matter import FrontMatter, split_front_matter
 
 # These steer a site generator or an editor, and say nothing about the subject.
 _PRESENTATION = re.compile(
-    r"private|layout|draft|publish|slug|permalink|weight|toc|hide|template|cssclass(es)?"
+    r"private|layout|draft|publish|slug|permalink|toc|hide|template|cssclass(es)?"
     r"|(sidebar|nav|excalidraw)[_-].*"
 )
 _LOOSE_FIELD = re.compile(r"(\w[\w .-]*?)[ \t]*[:=][ \t]*(.*)")
+_YAML_NAME = re.compile(r"^(\w[\w .-]{0,60}):", re.MULTILINE)
+_HASH_IN_VALUE = re.compile(r"""^\w[\w .-]{0,60}:[^"'#\n]*[ \t]#\w""", re.MULTILINE)
 
 
 def read_front_matter(text: str, outline: Outline) -> str:
@@ -35,6 +37,8 @@ def read_field(name: str, value: object, outline: Outline) -> None:
         case "tag" | "tags" | "keywords" | "categories":
             separator = "," if "," in "".join(values) else None
             outline.tags += value.split(separator) if isinstance(value, str) else values
+        case "weight" if "".join(values).isdecimal():
+            pass  # A place in a menu. With a unit or a fraction, it is a measurement.
         case other if values and not _PRESENTATION.fullmatch(other):
             text = ", ".join(values)
             outline.properties([f"{name}: {text}" if name else text])
@@ -50,6 +54,10 @@ def _parse(matter: FrontMatter) -> Mapping[Any, object] | None:
             return tomllib.loads(matter.fields, parse_float=str)
         except ValueError:
             return None
+    names = _YAML_NAME.findall(matter.fields)
+    # YAML would keep only the last of two fields, and take `#tag` or `#12` for a comment.
+    if len(set(names)) < len(names) or _HASH_IN_VALUE.search(matter.fields):
+        return None
     import yaml
 
     try:
@@ -75,7 +83,7 @@ def _parse_loosely(fields: str) -> dict[str, list[str]]:
             name, line = field[1], line[field.start(2) :]
         value = line.strip().removeprefix("- ")
         is_list = name.lower() in ("tags", "aliases")
-        values = value.strip("[]").split(",") if is_list else [value]
+        values = re.split(r",| (?=#)", value.strip("[]")) if is_list else [value]
         parsed.setdefault(name, []).extend(item.strip(" \"'") for item in values)
     return parsed
 
