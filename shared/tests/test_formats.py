@@ -61,6 +61,7 @@ def test_a_skipped_name_says_why(path, reason):
         "---\n" + "a: b\n" * 30 + "private: true\n\nThe front matter is never closed.\n",
         "+++\n[params]\nprivate = true\n+++\n",
         "private:: true\n",
+        "- private:: true\n",
         "#+TITLE: Safe\n#+PRIVATE: t\n",
         ":PROPERTIES:\n  :private: yes\n:END:\n",
         "Safe\n====\n\n:private: true\n",
