@@ -1,0 +1,1 @@
+"""Commands that measure Brain. Run them with `scripts/benchmark NAME`."""
