@@ -19,7 +19,7 @@ from brain_retriever.store import VectorSpace, vector_text
 from brain_shared.database import Database
 
 SERVER_SETTINGS = {
-    "hnsw.ef_search": "100",
+    "hnsw.ef_search": "200",
     "hnsw.iterative_scan": "relaxed_order",
     # Planning a search costs more than running it, and a plan made while the tables were still
     # empty must stay good once they are full.
