@@ -64,7 +64,7 @@ def questions_about(title: str, heading: str, text: str) -> list[str]:
         subject = _subject(title, text)
         aspect = _ASPECT_OF_HEADING.get(section.lower())
         questions = [aspect and aspect.format(subject), section_task, *_facts(title, text)]
-        if _is_topic(section) and section != title and not section_task:
+        if _is_topic(section) and section != title and not (aspect or section_task):
             part = " ".join(_cased(word, text) for word in section.split())
             questions.append(f"What does my {title} note say about {part}?")
         questions.append(f"What do my notes say about {subject}?")
