@@ -50,6 +50,7 @@ async def adopt(database: Database, embedder: Embedder) -> None:
                 text(f"""
                     CREATE INDEX {wanted} ON chunks
                     USING hnsw ((CAST(embedding AS halfvec({space.width}))) halfvec_cosine_ops)
+                    WITH (m = 24, ef_construction = 200)
                     WHERE {space.holds()}
                 """)
             )
