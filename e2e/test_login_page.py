@@ -1,5 +1,7 @@
 """The login page."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -27,7 +29,8 @@ def test_the_right_token_leads_back_to_the_page_that_was_asked_for(url, page):
     expect(page).to_have_url(f"{url}/gaps")
 
     press(page, "Log out")
-    expect(page).to_have_url(f"{url}/login")
+    # A request still under way may be refused first, and then adds `?next=`.
+    expect(page).to_have_url(re.compile(r"/login\b"))
     page.goto(url)
     expect(page.get_by_label("Access token")).to_be_visible()
 
