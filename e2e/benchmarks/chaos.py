@@ -10,7 +10,7 @@ import random
 import sys
 import time
 from collections import Counter
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import count, pairwise
 from urllib.parse import urlsplit
 
@@ -206,8 +206,9 @@ def spelled(number):
     return f"{number:b}".replace("0", "?").replace("1", "!")
 
 
-def run_chaos(turns, seed, pause=4.0, talkers=10):
-    """Returns a summary and the promises that were broken."""
+@contextmanager
+def after_chaos(turns, seed, pause=4.0, talkers=10):
+    """Yields the finished run, with its Brain still up."""
     with (
         reachable_folder() as root,
         MockModel(tokens=TOKENS, token_delay=0.01, record=False) as model,
@@ -222,7 +223,7 @@ def run_chaos(turns, seed, pause=4.0, talkers=10):
             chaos = Chaos(brain, folder, turns, seed, pause)
             try:
                 run_blocking(chaos.run(talkers))
-                return chaos.summary(), list(chaos.broken_promises())
+                yield chaos
             finally:
                 if "Traceback" in brain.output or sys.exception():
                     lines = brain.output.splitlines()
@@ -234,8 +235,9 @@ def main():
     parser.add_argument("--turns", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--pause", type=float, default=4, help="mean seconds between kills")
-    summary, broken = run_chaos(**vars(parser.parse_args()))
-    print(summary, *broken or ["Every promise held."], sep="\n")
+    with after_chaos(**vars(parser.parse_args())) as chaos:
+        broken = list(chaos.broken_promises())
+    print(chaos.summary(), *broken or ["Every promise held."], sep="\n")
     sys.exit(bool(broken))
 
 
