@@ -111,7 +111,9 @@ class LocalModelKeeper:
         await ollama.warm(source.name)
         log.info("%s is ready.", source.title)
         notice = None if source == best else _fallback_notice(source, best)
-        await self._announce("ready", notice, name=source.name, base_url=f"{ollama.url}/v1")
+        await self._announce(
+            "ready", notice, name=source.name, title=source.title, base_url=f"{ollama.url}/v1"
+        )
 
     async def _announce(self, state: ModelState, notice: str | None, **where: str) -> None:
         if notice and notice != self.status.notice:

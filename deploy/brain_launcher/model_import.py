@@ -115,7 +115,7 @@ def _http_status(error: BaseException | None) -> int | None:
 def _progress(source: ModelSource, folder: Path, total: int) -> str:
     done = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
     if not total:
-        return f"Downloading {source.title}: {done // 10**8 / 10} GB so far."
+        return f"Downloading {source.title}: {done // (2 * 10**8) / 5} GB so far."
     return (
         f"Downloading {source.title}: {min(done * 20 // total * 5, 95)}% of {total / 1e9:.1f} GB."
     )

@@ -113,7 +113,7 @@ async def test_a_real_model_answers_from_safetensors_and_from_gguf(
         await kept.bring_up()
         assert answers_from_the_model(brain)
         health = brain.get("/api/health")
-        assert (health["model_name"].split(":")[0], health["model_notice"]) == ("my-model", None)
+        assert (health["model_name"], health["model_notice"]) == ("My Model", None)
 
 
 async def test_a_hub_that_is_down_is_tried_again_and_is_no_reason_for_a_weaker_model(

@@ -97,7 +97,7 @@ class Models:
     def _follow(self, announced: LocalModel | None) -> None:
         local = announced or LocalModel(state="none")
         notice = local.notice or (QUOTE_MODE if local.state == "none" else None)
-        self._status = ModelStatus(state=local.state, name=local.name, notice=notice)
+        self._status = ModelStatus(state=local.state, name=local.title or local.name, notice=notice)
         if local.state != "ready" or not local.base_url or not local.name:
             self.current = None
             return

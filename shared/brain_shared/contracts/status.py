@@ -19,6 +19,8 @@ class LocalModel(ModelStatus):
     """The embedded model, as `brain up` announces it."""
 
     base_url: str | None = None
+    title: str | None = None
+    """What to show in place of `name`, which ends in a digest."""
 
 
 class IndexStatus(Payload):
