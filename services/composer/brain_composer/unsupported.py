@@ -18,7 +18,7 @@ _NOT_A_CLAIM = re.compile(
 )
 _CLAIM = re.compile(
     r"""
-    (?<![\w.~/$+-])(?:
+    (?<![\w.~/$+-])(?!(?<=<)/\w+>)(?:                           # not a closing tag
         [a-z][a-z0-9+.-]{1,15}://[^\s<>"'\])]+                  # a URL
       | [\w.+-]+@[\w-]+(?:\.[\w-]+)+                            # an email address
       | (?:~|\.\.?)?(?:/[\w.@+~-]+)+/?                          # a path
