@@ -13,8 +13,9 @@ from brain_composer.failures import ModelFailure
 from brain_composer.llm import ChatModel, Ending
 from brain_composer.models import Models
 from brain_composer.progress import Progress
-from brain_composer.prompts import PERSONA, PromptParts, stand_in_question, topics
+from brain_composer.prompts import ADMISSION, PERSONA, PromptParts, stand_in_question, topics
 from brain_composer.reasoning import ReasoningFilter
+from brain_composer.recital import RecitalFilter, Recited
 from brain_composer.settings import ComposerSettings
 from brain_composer.unsupported import find_unsupported
 from brain_shared.bus import Bus
@@ -143,6 +144,10 @@ class Turn:
         await self._progress.begin(result)
         try:
             await self._write_answer(model, prompt)
+        except Recited:
+            if not self._progress.text.startswith(ADMISSION):  # It may have been reasoning.
+                await self._progress.restart()
+            await self._progress.write(wording.deflection(self._found.hits, self._progress.text))
         except ModelFailure as failure:
             self._models.check_soon()
             if not result.deflected:
@@ -198,19 +203,23 @@ class Turn:
         self, model: ChatModel, prompt: FittedPrompt, evidence: str, started: float
     ) -> Ending:
         reasoning = ReasoningFilter(expect_unopened=model.reasons_unopened)
-        citations = CitationFilter(len(prompt.sources), evidence)
+        recital, citations = RecitalFilter(), CitationFilter(len(prompt.sources), evidence)
 
         async def receive(text: str, *, last: bool = False) -> None:
-            nonlocal citations
+            nonlocal recital, citations
             was_unopened = reasoning.unopened
             text = reasoning.feed(text, last=last)
             if reasoning.unopened and not was_unopened:
-                citations = CitationFilter(len(prompt.sources), evidence)
+                recital, citations = RecitalFilter(), CitationFilter(len(prompt.sources), evidence)
                 await self._progress.restart()
-            if text := citations.feed(text, last=last):
+            if self._result.deflected:
+                text = recital.feed(text, last=last)
+            if text := citations.feed(text, last=last or recital.noticed):
                 if not self._progress.text:
                     self._timings.first_token_ms = _ms_since(started)
                 await self._progress.write(text)
+            if recital.noticed:
+                raise Recited
 
         max_tokens = min(prompt.answer_tokens, self._settings.llm_answer_tokens)
         tools = [self_steer.TOOL] if self._may_steer else []

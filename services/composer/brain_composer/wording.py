@@ -22,12 +22,15 @@ def quotation(reason: str, passages: Sequence[Passage]) -> str:
     return "\n\n".join([opening, *quotes])
 
 
-def deflection(hits: Sequence[Passage]) -> str:
-    opening = f"{ADMISSION}: your notes have nothing on it."
+def deflection(hits: Sequence[Passage], said: str = "") -> str:
+    """Goes on from the admission, if the model has already `said` it."""
+    opening = f"{ADMISSION}: your notes have nothing on it. "
+    if said:
+        opening = "" if said[-1].isspace() else " "
     if not (titles := [f"“{_plain(title)}”" for title in topics(hits)]):
-        return f"{opening} Add some notes and ask again."
+        return f"{opening}Add some notes and ask again."
     listed = " and ".join(filter(None, [", ".join(titles[:-1]), titles[-1]]))
-    return f"{opening} I do know about {listed}."
+    return f"{opening}I do know about {listed}."
 
 
 def still_reading(pending: int) -> str:

@@ -4,7 +4,9 @@ from hypothesis import strategies as st
 
 from brain_composer import wording
 from brain_composer.citations import CitationFilter
+from brain_composer.prompts import DEFLECT_RULES
 from brain_composer.reasoning import ReasoningFilter
+from brain_composer.recital import TELLTALES, RecitalFilter
 from brain_composer.unsupported import find_unsupported
 from testkit.composing import BACKUPS, GITEA, passage
 
@@ -106,6 +108,7 @@ def test_reasoning_is_removed_however_the_text_is_split(written, shown, expect_u
         "Mail ops@example.org or see <https://git.example.org/admin>.",
         "```sh\n# restore it\n$ restic restore latest --target /tmp/out  # all\n```",
         "端口是3000。",
+        "<answer>It is on port 3000.</answer>",
     ],
 )
 def test_what_the_passages_hold_is_not_flagged(answer):
@@ -145,6 +148,16 @@ def test_quotes_are_verbatim_labelled_and_cannot_swallow_each_other():
     assert f"**Gitea \\> Install** [1]\n\n{GITEA.text}\n\n**Backups** [2]\n\n{BACKUPS.text}" in text
     assert "**\\*app\\*** [3]\n\n```\n# port\nport: 3000\n```" in text
     assert text.endswith("````\n```sh\nls\n````")
+
+
+def test_the_telltales_of_a_recital_are_in_the_rules():
+    assert [phrase for phrase in TELLTALES if phrase not in DEFLECT_RULES] == []
+
+
+def test_words_that_only_begin_like_the_rules_are_no_recital():
+    text, recital = "The notes hold nothing on what you asked. Never mind. Admit", RecitalFilter()
+    assert "".join(map(recital.feed, text)) + recital.feed("", last=True) == text
+    assert not recital.noticed
 
 
 def test_brains_own_deflection_admits_and_points():
