@@ -16,6 +16,7 @@ from contextlib import suppress
 import psutil
 
 from testkit.api import eventually
+from testkit.databases import sql
 from testkit.indexing import write
 from testkit.launching import BRAIN, brain_up, in_background, run_brain
 from testkit.mock_embedder import MockEmbedder
@@ -51,11 +52,18 @@ def memory_and_cpu(processes):
     return memory, seconds
 
 
-def measure(count):
+def drop_hnsw(url):
+    ((name,),) = sql(url, "SELECT indexname FROM pg_indexes WHERE indexdef LIKE '%USING hnsw%'")
+    sql(url, f"DROP INDEX {name}")
+
+
+def measure(count, without_hnsw):
     with MockEmbedder(384, record=False) as embedder, reachable_folder() as home:
         notes = write(home / "notes", made_up_notes(count))
         settings = {f"BOR_{name.upper()}": value for name, value in embedder.settings.items()}
         with brain_up(home / "data", "--no-sample", BOR_LOCAL_MODEL="none", **settings) as brain:
+            if without_hnsw:
+                drop_hnsw(brain.runtime["BOR_DATABASE_URL"])
             arguments = ["sync", notes, "--url", brain.api.url]
             peak, before = memory_and_cpu(brain.descendants())
             after, started = {}, time.monotonic()
@@ -86,8 +94,10 @@ def measure(count):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[1000, 10_000], metavar="NOTES")
-    sizes = sorted(parser.parse_args().sizes)
-    rows = {f"{count:,} notes": measure(count) for count in sizes}
+    parser.add_argument("--without-hnsw", action="store_true", help="shows that index's share")
+    arguments = parser.parse_args()
+    sizes = sorted(arguments.sizes)
+    rows = {f"{count:,} notes": measure(count, arguments.without_hnsw) for count in sizes}
     first, last = rows[f"{sizes[0]:,} notes"], rows[f"{sizes[-1]:,} notes"]
     linear = sizes[-1] / sizes[0]
     rows[f"ratio (of {linear:g})"] = growth = {name: last[name] / first[name] for name in first}

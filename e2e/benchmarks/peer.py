@@ -1,7 +1,8 @@
 """Measures Brain on its defaults and, given its virtual environment, Open WebUI, in one run.
 
-Both get the same notes, the same mock model and the same questions, none of which repeats. For
-turns, start and memory the peer has an instant mock embedder, while Brain pays for its real one.
+Both get the same notes, the same mock model and the same questions, none of which repeats or is
+deflected. For turns, start and memory the peer has an instant mock embedder, while Brain pays for
+its real one.
 """
 
 import argparse
@@ -34,6 +35,7 @@ MEMORY = "Idle memory (PSS), MiB"
 SIZE = "Installed size, MiB"
 PAGE = "Chat page, KiB"
 IDLE_SECONDS = 45
+QUESTIONS = 640
 
 
 def questions_about(notes):
@@ -44,6 +46,19 @@ def questions_about(notes):
     runs = sorted({" ".join(words[at : at + 10]) for at in range(0, len(words), 10)})
     random.Random(1).shuffle(runs)
     return (f"What about {run}?" for run in runs)
+
+
+def answerable_questions(brain, notes):
+    """A deflection is a shorter reply. This Brain only chooses: it would remember the vectors."""
+
+    def passes(question):
+        return brain.http.post("/api/search", json={"query": question}).json()["relevance"] != "LOW"
+
+    with brain.running():
+        brain.index(notes)
+        chosen = list(islice(filter(passes, questions_about(notes)), QUESTIONS))
+    assert len(chosen) == QUESTIONS, f"{notes} holds too little text for {QUESTIONS} questions."
+    return chosen
 
 
 async def turns(product, width, questions):
@@ -100,8 +115,8 @@ def notes_a_second(product, notes):
     return len(list(notes.rglob("*.md"))) / (time.monotonic() - started)
 
 
-def measure(product, notes):
-    questions = questions_about(notes)
+def measure(product, notes, questions):
+    questions = iter(questions)
     with product.running():
         figures = {INDEXING: notes_a_second(product, notes)}
         asyncio.run(turns(product, 4, islice(questions, 40)))
@@ -117,9 +132,9 @@ def measure(product, notes):
     return figures | {START: median(starts), SIZE: size_mib(product.installed_folders())}
 
 
-async def slowdown_while_indexing(brain, notes, more_notes):
+async def slowdown_while_indexing(brain, questions, more_notes):
     """The first token's p95 while `more_notes` are indexed, over that on an idle Brain."""
-    questions = questions_about(notes)
+    questions = iter(questions)
     await turns(brain, 1, islice(questions, 40))
     idle, _ = await turns(brain, 1, islice(questions, 200))
     indexing = asyncio.create_task(asyncio.to_thread(brain.index, more_notes))
@@ -132,7 +147,7 @@ async def slowdown_while_indexing(brain, notes, more_notes):
     print(f"First token p95: {idle:.0f} ms idle, {busy:.0f} ms indexing, ratio {busy / idle:.2f}")
 
 
-def measure_peer(root, model, venv, notes):
+def measure_peer(root, model, venv, notes, questions):
     with MockEmbedder(384, record=False) as embedder:
         mock = {
             "RAG_EMBEDDING_ENGINE": "openai",
@@ -140,7 +155,7 @@ def measure_peer(root, model, venv, notes):
             "RAG_OPENAI_API_KEY": "x",
             "RAG_EMBEDDING_MODEL": "mock",
         }
-        figures = measure(OpenWebUi(root / "peer", model, venv, mock), notes)
+        figures = measure(OpenWebUi(root / "peer", model, venv, mock), notes, questions)
     minilm = snapshot_download(
         "sentence-transformers/all-MiniLM-L6-v2",
         cache_dir=cache_dir() / "test-models",
@@ -158,13 +173,14 @@ def main():
     arguments = parser.parse_args()
     notes = arguments.notes.resolve()
     with reachable_folder() as root, mock_model_process(200) as model:
-        ours = measure(brain := Brain(root / "brain", model), notes)
+        questions = answerable_questions(Brain(root / "chooser", model), notes)
+        ours = measure(brain := Brain(root / "brain", model), notes, questions)
         if arguments.more_notes:
             more = shutil.copytree(arguments.more_notes, root / "more-notes")
             with brain.running():
-                asyncio.run(slowdown_while_indexing(brain, notes, more))
+                asyncio.run(slowdown_while_indexing(brain, questions, more))
         venv = arguments.open_webui
-        theirs = measure_peer(root, model, venv.resolve(), notes) if venv else {}
+        theirs = measure_peer(root, model, venv.resolve(), notes, questions) if venv else {}
     print("\n| | Brain |" + (" Open WebUI | Ratio |" if theirs else ""))
     for row in (FIRST_TOKEN, THROUGHPUT, INDEXING, START, MEMORY, SIZE, PAGE):
         peer = f" {theirs[row]:,.1f} | {ours[row] / theirs[row]:.3f} |" if theirs else ""

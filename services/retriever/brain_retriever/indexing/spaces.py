@@ -46,6 +46,7 @@ async def adopt(database: Database, embedder: Embedder) -> None:
         for index in indexes - {wanted}:
             await connection.execute(text(f'DROP INDEX "{index}"'))
         if wanted not in indexes and space.width <= MAX_HNSW_WIDTH:
+            # Denser than pgvector's default, which misses neighbours in a large collection.
             await connection.execute(
                 text(f"""
                     CREATE INDEX {wanted} ON chunks
