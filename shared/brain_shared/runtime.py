@@ -1,6 +1,7 @@
 """Runs one service as a process."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -35,10 +36,18 @@ def run_service(
         async with running(settings):
             for number in (signal.SIGINT, signal.SIGTERM):
                 asyncio.get_running_loop().add_signal_handler(number, stop.set)
+            _collect_garbage_less_often()
             log.debug("ready")
             await stop.wait()
 
     uvloop.run(serve())
+
+
+def _collect_garbage_less_often() -> None:
+    """What the start made lives for ever, and most of what a turn makes is freed by counting."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 def _listen_for_debugger() -> None:

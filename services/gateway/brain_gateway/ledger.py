@@ -72,10 +72,9 @@ _QUEUE = _with_json(
 _LOCK_CONVERSATION_OF = text("""
     UPDATE conversations SET updated_at = now()
     WHERE id = (SELECT conversation_id FROM query_log WHERE id = :id)
-    RETURNING id, turn_count
+    RETURNING id
 """)
-_FINISH = _with_json(
-    """
+_SET_RESULT = """
     UPDATE query_log
     SET status = :status, answer = :answer, deflected = :deflected, top_score = :top_score,
         details = :details, error = :error, why = :why, gap = :gap, finished_at = now(),
@@ -84,12 +83,22 @@ _FINISH = _with_json(
             'total_ms', round(1000 * extract(epoch FROM clock_timestamp() - created_at), 1)
         )
     WHERE id = :id AND status IN ('queued', 'running')
-    RETURNING position, owes_steer, timings
+"""
+_RESULT_JSON = ("details", "error", "why", "timings")
+_COMMITTED = "RETURNING conversation_id, owes_steer, timings"
+_FINISH = _with_json(f"{_SET_RESULT} {_COMMITTED}", *_RESULT_JSON)
+# With no turn behind it to start, one statement does. If one arrives while this waits for the
+# lock, Postgres checks `turn_count` again and nothing is written.
+_FINISH_IF_LAST = _with_json(
+    f"""
+    WITH locked AS (
+        UPDATE conversations SET updated_at = now()
+        WHERE (id, turn_count) = (SELECT conversation_id, position FROM query_log WHERE id = :id)
+        RETURNING id
+    )
+    {_SET_RESULT} AND conversation_id = (SELECT id FROM locked) {_COMMITTED}
     """,
-    "details",
-    "error",
-    "why",
-    "timings",
+    *_RESULT_JSON,
 )
 _EXPLAIN_LATE = _with_json(
     "UPDATE query_log SET why = :why WHERE id = :id AND status = 'cancelled' AND why IS NULL", "why"
@@ -225,17 +234,17 @@ class Ledger:
             "timings": _json(finished.timings),
             "gap": "open" if is_gap else None,
         }
-        async with self.database.transaction() as connection:
-            conversation = (await connection.execute(_LOCK_CONVERSATION_OF, values)).first()
-            if conversation is None:
-                return None
-            row = (await connection.execute(_FINISH, values)).first()
-            if row is None:
-                await connection.execute(_EXPLAIN_LATE, values)
-                return None
-            is_last = row.position == conversation.turn_count
-            following = None if is_last else await _start_next(connection, conversation.id)
-        return Committed(conversation.id, row.owes_steer, Timings(**row.timings), following)
+        async with self.database.autocommit() as connection:
+            row, following = (await connection.execute(_FINISH_IF_LAST, values)).first(), None
+        if row is None:
+            async with self.database.transaction() as connection:
+                if await connection.scalar(_LOCK_CONVERSATION_OF, values) is None:
+                    return None
+                if (row := (await connection.execute(_FINISH, values)).first()) is None:
+                    await connection.execute(_EXPLAIN_LATE, values)
+                    return None
+                following = await _start_next(connection, row.conversation_id)
+        return Committed(row.conversation_id, row.owes_steer, Timings(**row.timings), following)
 
     async def request_for(self, turn_id: UUID) -> TurnRequested | None:
         async with self.database.autocommit() as connection:

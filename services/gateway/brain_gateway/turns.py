@@ -6,11 +6,11 @@ Whatever happens after the database commit may be lost to a crash; the sweeper d
 import asyncio
 import logging
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from uuid import UUID
 
-from sqlalchemy import bindparam, func, update
+from sqlalchemy import any_, bindparam, func, update
 
 from brain_gateway.ledger import Accepted, Ledger
 from brain_gateway.metrics import Metrics
@@ -40,9 +40,15 @@ from brain_shared.tasks import Tasks
 log = logging.getLogger(__name__)
 
 CANCELLED = Problem(code="cancelled", message="The answer was stopped.")
-_THE_TURN = update(query_log).where(query_log.c.id == bindparam("turn_id"))
-_MARK_DISPATCHED = _THE_TURN.values(dispatched_at=func.now())
-_MARK_RELEASED = _THE_TURN.values(owes_steer=False)
+_MARK_DISPATCHED = (
+    update(query_log)
+    .where(query_log.c.id == any_(bindparam("turn_ids")))
+    .values(dispatched_at=func.now())
+)
+_MARK_RELEASED = (
+    update(query_log).where(query_log.c.id == bindparam("turn_id")).values(owes_steer=False)
+)
+_MARK_AFTER_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,7 @@ class Turns:
     ledger: Ledger
     metrics: Metrics
     background: Tasks
+    _unmarked: list[UUID] = field(default_factory=list[UUID])
 
     async def ask(
         self,
@@ -81,12 +88,23 @@ class Turns:
         with logging_turn(request.turn_id):
             try:
                 await self.bus.enqueue(REQUESTED, request, request.turn_id)
-                async with self.ledger.database.autocommit() as connection:
-                    await connection.execute(_MARK_DISPATCHED, {"turn_id": request.turn_id})
             except Unavailable as error:
                 log.warning("dispatch is put off: %s", error)
             except BrainError as error:
                 await self.fail(request.turn_id, error)
+            else:
+                if not self._unmarked:
+                    self.background.spawn(self._mark_dispatched())
+                self._unmarked.append(request.turn_id)
+
+    async def _mark_dispatched(self) -> None:
+        """One write for many turns. A lost mark only has the sweeper send a repeat."""
+        await asyncio.sleep(_MARK_AFTER_SECONDS)
+        turn_ids = self._unmarked.copy()
+        self._unmarked.clear()
+        with suppress(BrainError):
+            async with self.ledger.database.autocommit() as connection:
+                await connection.execute(_MARK_DISPATCHED, {"turn_ids": turn_ids})
 
     async def cancel(self, turn_id: UUID) -> TurnRecord:
         """A turn that has already ended is left as it is."""
