@@ -8,10 +8,11 @@ an int8 model scales a whole batch together, so a vector would depend on its nei
 
 import asyncio
 import os
+import sys
 import time
 from collections.abc import AsyncGenerator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -51,6 +52,13 @@ def _cores() -> int:
     return min(len(allowed) or os.cpu_count() or 1, _MAX_THREADS)
 
 
+def _give_way() -> None:
+    """Lowers this thread's priority. Elsewhere than Linux it would be the whole process's."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.nice(10)
+
+
 class LocalModel:
     def __init__(self, name: str, cache_dir: Path, max_tokens: int) -> None:
         weights, tokenizer_file = model_files(name, cache_dir)
@@ -71,7 +79,7 @@ class LocalModel:
         self._first_token = any(mark in name.lower() for mark in _POOLED_BY_FIRST_TOKEN)
         self._cores = _cores()
         self._question_threads = ThreadPoolExecutor(self._cores, "embed-question")
-        self._passage_threads = ThreadPoolExecutor(self._cores, "embed-passage")
+        self._passage_threads = ThreadPoolExecutor(self._cores, "embed-passage", _give_way)
         self._cores_beside_chat = asyncio.Semaphore(max(self._cores - 1, 1))
         self._chat_until = 0.0
 
