@@ -35,7 +35,8 @@ MEMORY = "Idle memory (PSS), MiB"
 SIZE = "Installed size, MiB"
 PAGE = "Chat page, KiB"
 IDLE_SECONDS = 45
-QUESTIONS = 640
+WARM_UP_TURNS, IDLE_TURNS, BUSY_TURNS = 40, 200, 400
+QUESTIONS = WARM_UP_TURNS + IDLE_TURNS + BUSY_TURNS
 
 
 def questions_about(notes):
@@ -119,9 +120,10 @@ def measure(product, notes, questions):
     questions = iter(questions)
     with product.running():
         figures = {INDEXING: notes_a_second(product, notes)}
-        asyncio.run(turns(product, 4, islice(questions, 40)))
-        figures[FIRST_TOKEN] = median(asyncio.run(turns(product, 1, islice(questions, 200)))[0])
-        figures[THROUGHPUT] = asyncio.run(turns(product, 20, islice(questions, 400)))[1]
+        asyncio.run(turns(product, 4, islice(questions, WARM_UP_TURNS)))
+        waits, _ = asyncio.run(turns(product, 1, islice(questions, IDLE_TURNS)))
+        figures[FIRST_TOKEN] = median(waits)
+        figures[THROUGHPUT] = asyncio.run(turns(product, 20, islice(questions, BUSY_TURNS)))[1]
         figures[PAGE] = page_kib(product)
         time.sleep(IDLE_SECONDS)
         figures[MEMORY] = memory_mib(product.pid)
@@ -135,12 +137,12 @@ def measure(product, notes, questions):
 async def slowdown_while_indexing(brain, questions, more_notes):
     """The first token's p95 while `more_notes` are indexed, over that on an idle Brain."""
     questions = iter(questions)
-    await turns(brain, 1, islice(questions, 40))
-    idle, _ = await turns(brain, 1, islice(questions, 200))
+    await turns(brain, 1, islice(questions, WARM_UP_TURNS))
+    idle, _ = await turns(brain, 1, islice(questions, IDLE_TURNS))
     indexing = asyncio.create_task(asyncio.to_thread(brain.index, more_notes))
     await asyncio.sleep(2)
     busy, _ = await turns(
-        brain, 1, takewhile(lambda _: not indexing.done(), islice(questions, 400))
+        brain, 1, takewhile(lambda _: not indexing.done(), islice(questions, BUSY_TURNS))
     )
     await indexing
     idle, busy = (quantiles(waits, n=20)[-1] for waits in (idle, busy))
